@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP_INSTALL := -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/installed
+	$(BIN)/chunker ask examples/lighthouse.md \
+		-q "Who was in charge of the masons?" \
+		-q "What caused the fire?" \
+		-q "how much is a museum ticket" \
+		-q "Who won the 1998 World Cup?"
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# CHUNKER_DATA names the data folder. ARGS picks parts and sizes: see docs/figures.md.
+benchmark: .venv/installed-dev .venv-peers/installed
+	$(BIN)/python -m benchmarks --peer-python .venv-peers/bin/python $(ARGS)
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(BIN)/python $(PIP_INSTALL) --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(BIN)/python $(PIP_INSTALL) --editable ".[dev]"
+	touch $@ .venv/installed
+
+.venv-peers/installed: benchmarks/requirements.txt constraints.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python $(PIP_INSTALL) --requirement $<
+	touch $@
