@@ -1,0 +1,1 @@
+"""Data sets, their one example type, and their metrics."""

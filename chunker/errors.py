@@ -1,0 +1,14 @@
+"""The errors that Chunker raises on purpose."""
+
+
+class InputError(ValueError):
+    """Something that the user gave cannot be used. The message is one line and names the cause."""
+
+
+class ModelError(InputError):
+    """A model cannot be found, fetched or opened."""
+
+
+def first_line(error: BaseException) -> str:
+    """A library's error, cut down to fit in one of ours."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0]

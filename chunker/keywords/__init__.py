@@ -1,0 +1,1 @@
+"""Where an answer is likely to be, judged without a Transformer pass."""

@@ -1,0 +1,92 @@
+"""A question as the encoder and the keyword scorer take it."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import regex
+
+from chunker.arrays import Floats, Ints
+from chunker.errors import InputError
+from chunker.text.index import Index
+from chunker.text.tokenizer import Tokenizer
+from chunker.text.tokens import Mark
+from chunker.text.words import WORD, mend, to_terms
+
+MAX_QUESTION_TOKENS = 128
+_MAX_CHARACTERS_PER_TOKEN = 32
+
+KINDS = {
+    "count": r"how (many|much|long|old|far|big|large|often)|percent|number of",
+    "time": r"^when|\bwhen (is|was|were|did|does|do|will)\b|(what|which) (year|date|day|century)",
+    "person": r"^who|\bwhom\b|\bwho\?",
+    "place": r"^where|\bwhere\?|(what|which) (city|country|state|place|region)",
+    "reason": r"\bwhy\b|reason|purpose|cause",
+    "manner": r"^how (?!many|much|long|old|far|big|large|often)",
+    "feeling": r"\bfe(el|lt)\b",
+    "event": r"happen|^what .*\bdo\b(?! (you|we|the))",
+    "name": r"\b(name|named|called|term|known as)\b",
+    "definition": r"^what (is|are|was|were)\b",
+    "choice": r"\bwhich\b",
+    "thing": r"\bwhat\b",
+}
+"""What a question asks for. Several kinds may fit, or none."""
+
+_KIND_PATTERNS = [re.compile(pattern) for pattern in KINDS.values()]
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    ids: Ints
+    words: list[str]
+    terms: list[str]
+    kinds: Floats
+
+    @classmethod
+    def parse(cls, typed: str, index: Index, tokenizer: Tokenizer) -> "Question":
+        check_question(typed, tokenizer)
+        text = _as_written(" ".join(mend(typed).split()), index)
+        words = WORD.findall(text)
+        kinds = [bool(pattern.search(text.lower())) for pattern in _KIND_PATTERNS]
+        ids, _ = tokenizer.encode(text)
+        return cls(text, ids, words, to_terms(words), np.array(kinds, np.float32))
+
+
+def check_not_empty(typed: str) -> None:
+    if not WORD.search(typed):
+        raise InputError("the question is empty: it needs at least one word")
+
+
+def check_question(typed: str, tokenizer: Tokenizer) -> None:
+    check_not_empty(typed)
+    if (
+        len(typed) > MAX_QUESTION_TOKENS * _MAX_CHARACTERS_PER_TOKEN
+        or len(tokenizer.encode(" ".join(mend(typed).split()))[0]) > MAX_QUESTION_TOKENS
+    ):
+        raise InputError(f"the question is over the limit of {MAX_QUESTION_TOKENS} tokens")
+
+
+def _as_written(text: str, index: Index) -> str:
+    """Give a hastily typed question the case and the question mark that encoders learned from."""
+
+    def cased(match: regex.Match[str]) -> str:
+        return _usual_case(match[0], index)
+
+    if text.isupper() or text[1:].islower():
+        text = WORD.sub(cased, text.lower())
+    text = text[0].upper() + text[1:]
+    return text if text.endswith(("?", "\uff1f")) else text.rstrip(". ") + "?"
+
+
+def _usual_case(word: str, index: Index) -> str:
+    """`word` with capitals, if the documents mostly write it so inside their sentences."""
+    rows = index.word_rows[index.occurrences(to_terms([word])[0])]
+    rows = rows[rows != index.sentences.edges[index.sentences.of_token[rows]]]
+    capitalised = rows[index.tokens[rows].marked(Mark.CAPITAL | Mark.MONTH)]
+    if 2 * len(capitalised) <= len(rows):
+        return word
+    row = int(capitalised[len(capitalised) // 2])
+    start = int(index.tokens.starts[row])
+    written = index.texts[index.document_at(row)][start : start + len(word)]
+    return written if written.lower() == word else word.capitalize()

@@ -1,0 +1,69 @@
+"""One question's view of an index, before anything is read."""
+
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from chunker.arrays import Floats
+from chunker.keywords.lexicon import Lexicon
+from chunker.keywords.matches import match
+from chunker.keywords.question import KINDS, Question
+from chunker.keywords.regions import Regions
+from chunker.runtime import Network
+from chunker.text.index import Index, Piece
+
+KEYWORD_FEATURES = len(KINDS) + 7
+
+
+class Search:
+    """Scores every sentence of `index`, which must have some, against `question`."""
+
+    def __init__(
+        self, question: Question, index: Index, lexicon: Lexicon, scorer: Network, window: int
+    ) -> None:
+        matches = match(question, index, lexicon)
+        (scores,) = scorer(
+            channels=matches.channels[None],
+            terms=matches.term_features[None],
+            sentences=index.sentences.features[None],
+            kinds=question.kinds[None],
+        )
+        odds = np.exp(scores[0] - scores.max(), dtype=np.float64)
+        self.question, self.index = question, index
+        self.probabilities: Floats = odds / odds.sum()
+        """For each sentence, the probability that the answer starts in it."""
+        self.coverage = matches.coverage
+        self.regions = Regions(index, self.probabilities, window)
+
+        rows = np.concatenate(matches.rows)
+        order = np.argsort(rows)
+        counts = [len(term_rows) for term_rows in matches.rows]
+        self.term_weights = matches.weights
+        self.match_rows = rows[order]
+        """The tokens at which a term of the question occurs, and below, which term it is."""
+        self.match_terms = np.repeat(np.arange(len(counts), dtype=np.int8), counts)[order]
+        self._absent = float(matches.weights @ np.equal(counts, 0))
+        self._best_score = float(scores.max())
+        self._ranked: list[Piece] = []
+        self._unranked = self.regions.best_first()
+
+    def region(self, rank: int) -> Piece | None:
+        """The window at `rank` (from 0) in the keywords' order, which no read changes."""
+        self._ranked.extend(islice(self._unranked, max(rank + 1 - len(self._ranked), 0)))
+        return self._ranked[rank] if rank < len(self._ranked) else None
+
+    @cached_property
+    def keyword_vector(self) -> Floats:
+        """What the keywords say of the whole search: the chunk LSTM starts from this."""
+        sentence_length = self.probabilities @ np.diff(self.index.sentences.edges)
+        summary = [
+            np.log(len(self.question.terms)) - 2,
+            self._absent,
+            self.coverage.max(),
+            self.coverage @ self.probabilities,
+            self.probabilities.max(),
+            self._best_score / 10,
+            np.log(sentence_length) - 3,
+        ]
+        return np.array([*self.question.kinds, *summary], np.float32)

@@ -1,0 +1,1 @@
+"""Documents, and the index that is built once for each."""

@@ -1,0 +1,97 @@
+"""Everything about a collection of documents that does not depend on the question."""
+
+from bisect import bisect_left
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+from cachetools import LRUCache
+
+from chunker.arrays import Ints
+from chunker.text.sentences import Sentences
+from chunker.text.tokenizer import Tokenizer
+from chunker.text.tokens import NO_TERM, Mark, tokenize
+
+CACHED_TOKENS = 12_000_000
+"""About 400 MB of indexes, which holds the largest document allowed."""
+
+_ENTRY_OVERHEAD_TOKENS = 500
+
+
+class Piece(NamedTuple):
+    """A range of the index's tokens that lies inside one document."""
+
+    document: int
+    start: int
+    end: int
+
+
+Window = tuple[Piece, ...]
+"""What the encoder reads in one pass: usually one piece."""
+
+
+class Index:
+    """The documents' tokens end to end, their sentences, and where each term occurs."""
+
+    def __init__(self, texts: tuple[str, ...], tokenizer: Tokenizer) -> None:
+        self.texts = texts
+        self.tokens, self.bounds, self._term_ids = tokenize(texts, tokenizer)
+        self.sentences = Sentences(self.tokens)
+        self.terms = sorted(self._term_ids)
+        self.word_rows = np.flatnonzero(self.tokens.terms != NO_TERM).astype(np.int32)
+        """The first token of each word."""
+        self.unknown_share = self.tokens.marked(Mark.UNKNOWN).sum() / max(len(self.word_rows), 1)
+        """The share of words that start with a letter which the tokenizer does not have."""
+        word_terms = self.tokens.terms[self.word_rows]
+        self._postings = np.argsort(word_terms, kind="stable").astype(np.int32)
+        self._first_posting = np.searchsorted(
+            word_terms[self._postings], np.arange(len(self.terms) + 1)
+        )
+
+    def occurrences(self, term: str) -> Ints:
+        """The numbers of the words that match `term`, in order."""
+        if (number := self._term_ids.get(term)) is None:
+            return self._postings[:0]
+        return self._postings[self._first_posting[number] : self._first_posting[number + 1]]
+
+    def terms_starting(self, prefix: str) -> list[str]:
+        first, last = (bisect_left(self.terms, key) for key in (prefix, prefix + "\U0010ffff"))
+        return self.terms[first:last]
+
+    def document_at(self, token: int) -> int:
+        return int(np.searchsorted(self.bounds, token, side="right")) - 1
+
+    def characters(self, piece: Piece) -> tuple[int, int]:
+        return int(self.tokens.starts[piece.start]), int(self.tokens.ends[piece.end - 1])
+
+    def text(self, piece: Piece) -> str:
+        return self.texts[piece.document][slice(*self.characters(piece))]
+
+    def piece_at(self, document: int, start: int, end: int) -> Piece:
+        """The tokens that overlap a range of characters."""
+        first, last = map(int, self.bounds[document : document + 2])
+        return Piece(
+            document,
+            first + int(np.searchsorted(self.tokens.ends[first:last], start, side="right")),
+            first + int(np.searchsorted(self.tokens.starts[first:last], end)),
+        )
+
+
+class IndexCache:
+    """Indexes by content. Those used longest ago make room for new ones."""
+
+    def __init__(self, tokenizer: Tokenizer, tokens: int = CACHED_TOKENS) -> None:
+        self.tokenizer = tokenizer
+        self._lock = Lock()
+        self._indexes: LRUCache[tuple[str, ...], Index] = LRUCache(
+            tokens, lambda index: min(len(index.tokens) + _ENTRY_OVERHEAD_TOKENS, tokens)
+        )
+
+    def get(self, texts: tuple[str, ...]) -> Index:
+        with self._lock:
+            index = self._indexes.get(texts)
+        if index is None:
+            index = Index(texts, self.tokenizer)
+            with self._lock:
+                self._indexes[texts] = index
+        return index

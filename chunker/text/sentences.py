@@ -1,0 +1,48 @@
+"""Sentences, paragraphs and headings: the units that keywords are scored over."""
+
+import numpy as np
+
+from chunker.arrays import Floats
+from chunker.text.tokens import Mark, Tokens
+
+MAX_SENTENCE_TOKENS = 64
+"""Longer stretches, such as tables and lists, are cut into equal parts."""
+
+_MAX_HEADING_TOKENS = 20
+_COUNTED = (Mark.CAPITAL, Mark.NUMBER, Mark.YEAR, Mark.MONTH, Mark.CAUSE)
+SENTENCE_FEATURES = len(_COUNTED) + 8
+
+
+class Sentences:
+    """Sentence `i` is tokens `edges[i]` to `edges[i + 1]`. Other arrays have one row a sentence."""
+
+    def __init__(self, tokens: Tokens) -> None:
+        opens_paragraph, closes = (
+            tokens.marked(Mark.PARAGRAPH_START),
+            tokens.marked(Mark.SENTENCE_END),
+        )
+        opens = opens_paragraph | (np.roll(closes, 1) & ~tokens.marked(Mark.LOWER))
+        whole = np.append(np.flatnonzero(opens), len(tokens))
+        parts = np.concatenate([[0], np.cumsum(-(-np.diff(whole) // MAX_SENTENCE_TOKENS))])
+        self.edges = np.interp(np.arange(parts[-1] + 1), parts, whole).round().astype(np.int32)
+
+        starts, lengths = self.edges[:-1], np.diff(self.edges)
+        numbers = np.arange(len(starts), dtype=np.int32)
+        self.of_token = np.repeat(numbers, lengths)
+        first, closed = opens_paragraph[starts], closes[self.edges[1:] - 1]
+        last = np.roll(first, -1)
+        self.paragraph = np.cumsum(first) - 1
+        is_heading = first & last & ~closed & (lengths <= _MAX_HEADING_TOKENS)
+        self.heading = np.maximum.accumulate(np.where(is_heading, numbers, 0))
+        """The heading above each sentence, or else the opening sentence."""
+
+        counts = [np.add.reduceat(tokens.marked(mark), starts, dtype=np.int32) for mark in _COUNTED]
+        words = np.add.reduceat(tokens.marked(Mark.WORD), starts, dtype=np.int32)
+        lead = np.exp((self.heading - numbers) / 4)
+        columns = [np.log(lengths) - 3, words / lengths, first, last, closed, opens[starts]]
+        self.features: Floats = np.stack(
+            [*np.log1p(counts), *columns, is_heading, lead], axis=1, dtype=np.float32
+        )
+
+    def __len__(self) -> int:
+        return len(self.edges) - 1

@@ -1,0 +1,64 @@
+"""A checkpoint's tokenizer, set up so that users' text is always plain text."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import tokenizers
+from tokenizers import normalizers
+
+from chunker.arrays import Ints
+from chunker.text.words import INVISIBLE
+
+
+@dataclass(frozen=True)
+class EncoderInput:
+    """A question and a stretch of text in the checkpoint's own layout."""
+
+    ids: Ints
+    type_ids: Ints
+    text: slice
+    """Where the text's tokens stand in `ids`."""
+
+
+class Tokenizer:
+    def __init__(self, file: Path, unknown_id: int | None = None) -> None:
+        self.unknown_id = unknown_id
+        self._backend = backend = tokenizers.Tokenizer.from_file(str(file))
+        backend.no_truncation()
+        backend.no_padding()
+        backend.encode_special_tokens = True  # So that "</s>" in a document is four characters.
+        cleaning = [normalizers.Replace(tokenizers.Regex(INVISIBLE), ""), normalizers.NFKC()]
+        own = [backend.normalizer] if backend.normalizer else []
+        backend.normalizer = normalizers.Sequence(cleaning + own)
+
+        pair = backend.encode("a", "a")
+        first, second = pair.sequence_ids.index(0), pair.sequence_ids.index(1)
+        length = pair.sequence_ids.count(0)
+        cuts = [first, first + length, second, second + length]
+        self._layout_ids = np.split(np.array(pair.ids), cuts)
+        self._layout_types = np.split(np.array(pair.type_ids), cuts)
+        self.special_count = len(pair.ids) - 2 * length
+
+    def encode(self, text: str) -> tuple[Ints, Ints]:
+        """Token ids, and the offset in `text` at which each token starts."""
+        encoding = self._backend.encode(text, add_special_tokens=False)
+        starts = [start for start, _ in encoding.offsets]
+        return np.array(encoding.ids, np.int32), np.array(starts, np.int32)
+
+    def pair(self, question: Ints, text: Ints) -> EncoderInput:
+        before, _, between, _, after = self._layout_ids
+        types = list(self._layout_types)
+        types[1], types[3] = np.full(len(question), types[1][0]), np.full(len(text), types[3][0])
+        start = len(before) + len(question) + len(between)
+        return EncoderInput(
+            ids=np.concatenate([before, question, between, text, after], dtype=np.int64),
+            type_ids=np.concatenate(types, dtype=np.int64),
+            text=slice(start, start + len(text)),
+        )
+
+    def vocabulary(self) -> list[str]:
+        """Each token's text, by id, as it would read after another word."""
+        lead = int(self.encode("a")[0][0])
+        pairs = [[lead, token] for token in range(self._backend.get_vocab_size())]
+        return [text[1:] for text in self._backend.decode_batch(pairs)]

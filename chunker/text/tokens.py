@@ -1,0 +1,173 @@
+"""Turn texts into one table of tokens, with offsets and what each token marks.
+
+A long text repeats itself, so each distinct run of non-space characters (a form) is tokenised and
+analysed once, and NumPy copies the results into place. The encoder thereby sees one space between
+words, however the file was wrapped.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntFlag
+
+import numpy as np
+
+from chunker.arrays import Bools, Ints
+from chunker.text.tokenizer import Tokenizer
+from chunker.text.words import PAUSE, SENTENCE_END, WORD, mend, to_terms
+
+NO_TERM = -1
+
+_SPACE = re.compile(r"(\s+)")
+_BLANK_LINE = re.compile(r"\n\s*[\r\n]|\r[^\S\n]*\r|[\f\u2029]")
+_YEAR = re.compile(r"(1\d|20)\d\ds?")
+_MONTHS = frozenset(
+    "January February March April May June July August September October November December".split()
+)
+_NUMBERS = frozenset(
+    "two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty "
+    "hundred thousand million billion half dozen percent".split()
+)
+_CAUSES = frozenset("because due since so cause caused reason order result therefore".split())
+
+
+class Mark(IntFlag):
+    """What a token marks. The marks of a word stand on its first token."""
+
+    BOUNDARY = 1  # An answer may start here, and end just before.
+    WORD = 2
+    LOWER = 4
+    CAPITAL = 8
+    NUMBER = 16
+    YEAR = 32
+    MONTH = 64
+    CAUSE = 128
+    SENTENCE_END = 256
+    PARAGRAPH_START = 512
+    UNKNOWN = 1024  # A word whose first letter the tokenizer does not have.
+    PAUSE = 2048  # A comma or the like.
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Equally long columns, one row a token. Offsets count characters of the token's own text."""
+
+    ids: Ints
+    starts: Ints
+    ends: Ints
+    terms: Ints
+    marks: Ints
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: slice | Ints) -> "Tokens":
+        return Tokens(*(column[rows] for column in vars(self).values()))
+
+    def marked(self, mark: Mark) -> Bools:
+        return (self.marks & int(mark)).astype(bool)
+
+
+def tokenize(texts: Sequence[str], tokenizer: Tokenizer) -> tuple[Tokens, Ints, dict[str, int]]:
+    """The texts' tokens end to end, the rows between which each text lies, and the terms' ids."""
+    form_ids: dict[str, int] = {}
+    splits = [_split(text, form_ids) for text in texts]
+    table, first_rows, term_ids = _analyse(list(form_ids), tokenizer)
+    forms, offsets, opens_paragraph = (np.concatenate(part) for part in zip(*splits, strict=True))
+
+    counts = np.diff(first_rows)[forms]
+    edges = np.concatenate([[0], np.cumsum(counts)])
+    tokens = table[np.repeat(first_rows[forms] - edges[:-1], counts) + np.arange(edges[-1])]
+    shift = np.repeat(offsets, counts)
+    tokens.starts[:] += shift
+    tokens.ends[:] += shift
+    openers = edges[:-1][opens_paragraph]
+    tokens.marks[openers[openers < len(tokens)]] |= Mark.PARAGRAPH_START.value
+    return tokens, edges[np.cumsum([0, *(len(split[0]) for split in splits)])], term_ids
+
+
+def _split(text: str, form_ids: dict[str, int]) -> tuple[Ints, Ints, Bools]:
+    """For each run of non-space characters: its form, its offset, whether it opens a paragraph."""
+    parts = _SPACE.split(mend(text))
+    runs, spaces = parts[::2], parts[1::2]
+    for form in dict.fromkeys(runs):
+        form_ids.setdefault(form, len(form_ids))
+    lengths = np.fromiter(map(len, parts), np.int32, len(parts))
+    is_break = {space: bool(_BLANK_LINE.search(space)) for space in set(spaces)}
+    return (
+        np.fromiter(map(form_ids.__getitem__, runs), np.int32, len(runs)),
+        (np.cumsum(lengths, dtype=np.int32) - lengths)[::2],
+        np.array([True, *map(is_break.__getitem__, spaces)]),
+    )
+
+
+def _analyse(forms: list[str], tokenizer: Tokenizer) -> tuple[Tokens, Ints, dict[str, int]]:
+    """The tokens of all forms, with offsets inside the form, and each form's first row."""
+    joined = "".join(f" {form}" for form in forms if form)
+    lengths = np.fromiter(map(len, forms), np.int32, len(forms))
+    form_ends = np.cumsum(lengths + (lengths > 0))
+    form_starts = form_ends - lengths
+
+    ids, starts = tokenizer.encode(joined)
+    # A space that normalising makes out of a character is placed after it. Move it back.
+    starts = np.minimum.accumulate(starts[::-1])[::-1]
+    owner = np.searchsorted(form_ends, starts, side="right").clip(max=len(forms) - 1)
+    starts = np.maximum(starts, form_starts[owner])  # Some tokenizers count the leading space.
+    # A token ends where the next starts. Tokenizers' own ends leave out combining accents.
+    following = np.append(starts, len(joined))[np.searchsorted(starts, starts, side="right")]
+    ends = np.minimum(following, form_ends[owner])
+    table = Tokens(
+        ids=ids,
+        starts=(starts - form_starts[owner]).astype(np.int32),
+        ends=(ends - form_starts[owner]).astype(np.int32),
+        terms=np.full(len(ids), NO_TERM, np.int32),
+        marks=np.zeros(len(ids), np.int16),
+    )
+    term_ids = _mark(table, joined, starts, tokenizer.unknown_id) if len(ids) else {}
+    return table, np.searchsorted(owner, np.arange(len(forms) + 1)), term_ids
+
+
+def _mark(table: Tokens, joined: str, starts: Ints, unknown_id: int | None) -> dict[str, int]:
+    """Fill in the table's terms and marks. `starts` are its tokens' offsets in `joined`."""
+
+    def token_at(offsets: Ints) -> Ints:
+        return (np.searchsorted(starts, offsets, side="right") - 1).clip(min=0)
+
+    matches = list(WORD.finditer(joined))
+    words = [match[0] for match in matches]
+    word_starts, word_ends = np.array([m.span() for m in matches], np.int32).reshape(-1, 2).T
+    # Byte-level tokenizers give several tokens one offset: a word's marks go on the first.
+    last_pieces = token_at(word_starts)
+    rows = np.searchsorted(starts, starts[last_pieces])
+    term_ids: dict[str, int] = {}
+    table.terms[rows] = [term_ids.setdefault(term, len(term_ids)) for term in to_terms(words)]
+    table.marks[rows] = [_shape(word) for word in words]
+    unknown = (last_pieces > rows) | (table.ids[rows] == unknown_id)
+    table.marks[rows[unknown]] |= Mark.UNKNOWN.value
+
+    inside_word = starts < np.append(word_ends, 0)[np.searchsorted(word_starts, starts) - 1]
+    table.marks[~inside_word & (np.diff(starts, prepend=-1) > 0)] |= Mark.BOUNDARY.value
+    for pattern, mark in ((SENTENCE_END, Mark.SENTENCE_END), (PAUSE, Mark.PAUSE)):
+        offsets = np.array([match.end() - 1 for match in pattern.finditer(joined)], np.int32)
+        table.marks[token_at(offsets)] |= mark.value
+    return term_ids
+
+
+_LOWER, _CAPITAL, _NUMBER = (int(Mark.WORD | m) for m in (Mark.LOWER, Mark.CAPITAL, Mark.NUMBER))
+_SHAPE_OF = {
+    **dict.fromkeys(_MONTHS, int(Mark.WORD | Mark.MONTH)),
+    **dict.fromkeys(_NUMBERS, _LOWER | _NUMBER),
+    **dict.fromkeys(_CAUSES, _LOWER | Mark.CAUSE.value),
+}
+
+
+def _shape(word: str) -> int:
+    if word in _SHAPE_OF:
+        return _SHAPE_OF[word]
+    if word[0].islower():
+        return _LOWER
+    if word[0].isupper():
+        return _CAPITAL
+    if _YEAR.fullmatch(word):
+        return int(Mark.WORD | Mark.YEAR)
+    return _NUMBER if word[0].isdigit() else Mark.WORD.value

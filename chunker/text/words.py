@@ -1,0 +1,51 @@
+"""What counts as a word, a search term and the end of a sentence."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import regex
+import Stemmer
+
+INVISIBLE = "[\x01-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff]"
+"""Characters that neither the encoder nor the keywords should see."""
+
+_SOFT_HYPHEN = "\u00ad"
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_ABBREVIATION = r"\p{Lu}|Mrs?|Ms|Dr|Prof|St|Mt|No|Fig|Inc|Co|al|vs?|c|e\.g|i\.e"
+
+WORD = regex.compile(
+    rf"(?V1)[{_UNSPACED}]|[\p{{L}}\p{{N}}][[\p{{L}}\p{{N}}\p{{M}}{_SOFT_HYPHEN}]--[{_UNSPACED}]]*"
+)
+"""In scripts that are written without spaces, each character is a word."""
+
+SENTENCE_END = regex.compile(
+    rf"""(?:\.(?<!\b(?:{_ABBREVIATION})\.)|[!?])["'\u201d\u2019)\]*_]*(?= |$)"""
+    r"|[\u3002\uff01\uff1f]\u201d?"
+)
+PAUSE = regex.compile(r"[,;:\u3001\uff0c\uff1a\uff1b]")
+
+_WRAPPED_WORD = re.compile(r"-(?<=[^\W\d_]-)(?:\r\n?|\n)[ \t]*(?=[a-z])")
+_UNENCODABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def mend(text: str) -> str:
+    """Rejoin words that were hyphenated at line ends, and hide what no tokenizer accepts.
+
+    Every character keeps its offset: what should go becomes an invisible soft hyphen.
+    """
+    text = _WRAPPED_WORD.sub(lambda match: _SOFT_HYPHEN * len(match[0]), text)
+    return _UNENCODABLE.sub(_SOFT_HYPHEN, text)
+
+
+def to_terms(words: Iterable[str]) -> list[str]:
+    """The form under which words are matched: no case, no accents, stemmed."""
+    folded = [word.lower() if word.isascii() else _fold(word) for word in words]
+    # A stemmer is not thread-safe, and is cheap to make. Its cache is slower than stemming.
+    stems: list[str] = Stemmer.Stemmer("english", 0).stemWords(folded)
+    return stems
+
+
+def _fold(word: str) -> str:
+    decomposed = unicodedata.normalize("NFKD", word.replace(_SOFT_HYPHEN, "")).casefold()
+    return "".join(letter for letter in decomposed if not unicodedata.combining(letter))
