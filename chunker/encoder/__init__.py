@@ -1,0 +1,1 @@
+"""The answer head: any extractive checkpoint, prepared for this machine."""

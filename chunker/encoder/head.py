@@ -1,0 +1,79 @@
+"""The answer head: reads windows with any extractive checkpoint."""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from chunker.arrays import Floats, Ints
+from chunker.encoder import prepared
+from chunker.encoder.checkpoint import Checkpoint
+from chunker.encoder.hardware import Hardware
+from chunker.encoder.probes import LogitScale
+from chunker.encoder.protocol import Encoder
+from chunker.encoder.read_cache import CachedEncoder
+from chunker.errors import InputError
+from chunker.storage import cache_root, cached_folder, digest
+from chunker.text.tokenizer import Tokenizer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class SpanLogits:
+    """For each token of a window, its logit as an answer's start and end; and for no answer."""
+
+    starts: Floats
+    ends: Floats
+    null_start: float
+    null_end: float
+
+
+@dataclass(frozen=True)
+class AnswerHead:
+    tokenizer: Tokenizer
+    encoder: Encoder
+    scale: LogitScale
+    longest: int
+    """The most tokens that a question and a window may have together."""
+    folder: Path
+    """Where the prepared model lies. Its name stands for the weights and the precision."""
+
+    @classmethod
+    def load(cls, checkpoint: Checkpoint, hardware: Hardware) -> "AnswerHead":
+        def build(draft: Path) -> None:
+            log.info("Preparing %s for this machine. This happens once.", checkpoint.name)
+            from chunker.encoder.prepare import prepare
+
+            prepare(checkpoint, hardware, draft)
+
+        on_cpu = hardware.device == "cpu"
+        key = digest(prepared.VERSION, checkpoint.fingerprint, on_cpu, hardware.precision)
+        folder = cached_folder(f"encoders/{key}", build)
+        settings = json.loads((folder / prepared.SETTINGS).read_text())
+        return cls(
+            Tokenizer(folder / prepared.TOKENIZER, settings["unknown_id"]),
+            prepared.open_encoder(checkpoint, hardware, folder),
+            LogitScale(**settings["scale"]),
+            settings["longest"],
+            folder,
+        )
+
+    def with_read_cache(self) -> "AnswerHead":
+        file = cache_root() / "reads" / f"{self.folder.name}.sqlite"
+        return replace(self, encoder=CachedEncoder(self.encoder, file))
+
+    def read(self, pairs: Sequence[tuple[Ints, Ints]]) -> list[SpanLogits]:
+        """Read (question, window) pairs of token ids, as one batch."""
+        for question, window in pairs:
+            if len(question) + len(window) > self.longest:
+                raise InputError(
+                    f"a question of {len(question)} tokens and a window of {len(window)} "
+                    f"are over this model's limit of {self.longest}"
+                )
+        inputs = [self.tokenizer.pair(question, window) for question, window in pairs]
+        return [
+            SpanLogits(logits[given.text, 0], logits[given.text, 1], *logits[0].tolist())
+            for given, logits in zip(inputs, self.encoder.logits(inputs), strict=True)
+        ]

@@ -1,0 +1,26 @@
+"""Run an exported network on NumPy arrays, without importing PyTorch."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import onnxruntime
+
+from chunker.arrays import Array, Floats
+
+Network = Callable[..., list[Floats]]
+"""Takes a module's inputs by name and returns its outputs, on either runtime."""
+
+
+def onnx_network(file: Path, threads: int | None) -> Network:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or 0  # 0 asks for one thread a physical core.
+    # Idle threads would otherwise spin, and take the cores from the work between two reads.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+    names = [graph_input.name for graph_input in session.get_inputs()]
+
+    def run(**inputs: Array) -> list[Floats]:
+        outputs: list[Floats] = session.run(None, {name: inputs[name] for name in names})
+        return outputs
+
+    return run
