@@ -1,0 +1,8 @@
+"""Effort levels. One policy serves them all, because it observes the price of a read."""
+
+from typing import Literal
+
+Effort = Literal["fast", "balanced", "thorough", "full"]
+
+PRICES: dict[Effort, float] = {"fast": 0.05, "balanced": 0.015, "thorough": 0.002, "full": 0.0}
+"""What one more read must be expected to gain, in F1 from 0 to 1. `full` reads every window."""

@@ -1,0 +1,1 @@
+"""The small trained networks that decide where to read and what to believe."""

@@ -1,0 +1,68 @@
+"""A navigator's networks in PyTorch: to train, to store and to export."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import nn
+
+from chunker.keywords.lexicon import Lexicon
+from chunker.keywords.matches import CHANNELS, TERM_FEATURES
+from chunker.keywords.question import KINDS
+from chunker.navigator import navigator
+from chunker.navigator.keyword_scorer import KeywordScorer
+from chunker.navigator.navigator import Navigator, Settings
+from chunker.navigator.policy_network import PolicyNetwork
+from chunker.navigator.value_network import ValueNetwork
+from chunker.reading.actions import LEARNABLE
+from chunker.reading.assessment import INPUT_SHAPES
+from chunker.reading.observation import OBSERVATION_SIZE
+from chunker.text.sentences import SENTENCE_FEATURES
+from chunker.torch_runtime import export, torch_network
+
+
+class NavigatorModules(nn.Module):
+    def __init__(self, actions: str = "skim") -> None:
+        super().__init__()
+        self.keywords = KeywordScorer()
+        self.value = ValueNetwork()
+        self.policy = PolicyNetwork(OBSERVATION_SIZE, len(LEARNABLE[actions].names))
+
+    @classmethod
+    def load(cls, folder: Path) -> "NavigatorModules":
+        try:
+            with torch.random.fork_rng(devices=[]):  # Opening a model leaves users' seeds alone.
+                modules = cls(Settings.load(folder).actions)
+            modules.load_state_dict(load_file(folder / navigator.WEIGHTS))
+        except (OSError, SafetensorError, RuntimeError, KeyError) as error:
+            raise navigator.damaged(folder, error) from error
+        return modules.eval()
+
+    def save(self, folder: Path, settings: Settings, lexicon: Lexicon) -> None:
+        stored = {"format": navigator.FORMAT, **asdict(settings)}
+        (folder / navigator.SETTINGS).write_text(json.dumps(stored, indent=2) + "\n")
+        (folder / navigator.LEXICON).write_text(json.dumps(asdict(lexicon), separators=(",", ":")))
+        (folder / navigator.WEIGHTS).write_bytes(save(self.state_dict()))
+
+    def live(self, settings: Settings, lexicon: Lexicon) -> Navigator:
+        """A navigator that runs these very modules, and so follows their training."""
+        networks = [torch_network(self.get_submodule(name)) for name in navigator.NETWORKS]
+        return Navigator(settings, lexicon, *networks)
+
+    def export(self, folder: Path) -> None:
+        # In these shapes, None stands for an axis whose length varies.
+        inputs: dict[str, dict[str, tuple[int | None, ...]]] = {
+            "keywords": {
+                "channels": (1, len(CHANNELS), None, None),
+                "terms": (1, None, TERM_FEATURES),
+                "sentences": (1, None, SENTENCE_FEATURES),
+                "kinds": (1, len(KINDS)),
+            },
+            "value": {name: (None, *shape) for name, shape in INPUT_SHAPES.items()},
+            "policy": {"observations": (None, OBSERVATION_SIZE)},
+        }
+        for name, shapes in inputs.items():
+            export(self.get_submodule(name), shapes, torch.float32, folder / f"{name}.onnx")

@@ -1,0 +1,78 @@
+"""A navigator is all that Chunker learns on top of an encoder. This opens a stored one."""
+
+import json
+import logging
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from chunker.errors import ModelError, first_line
+from chunker.keywords.lexicon import Lexicon
+from chunker.runtime import Network, onnx_network
+from chunker.storage import cached_folder, digest
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+SETTINGS, WEIGHTS, LEXICON = "chunker.json", "weights.safetensors", "lexicon.json"
+OWN_ENCODER = "encoder"
+"""A model that was trained on a local checkpoint keeps a copy of it in this subfolder."""
+
+DEFAULT = Path(__file__).parent / "default"
+NETWORKS = ("keywords", "value", "policy")
+
+_EXPORT_VERSION = 1
+"""Raise this when a network's code changes, so that old exports go unused."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    encoder: str
+    window: int
+    actions: str = "skim"
+    abstain_below: float = 0.0
+    record: dict[str, Any] = field(default_factory=dict)
+    """How it was trained: recipe, data, seed and held-out figures."""
+
+    @classmethod
+    def load(cls, folder: Path) -> "Settings":
+        try:
+            stored = json.loads((folder / SETTINGS).read_bytes())
+            if (version := stored.pop("format")) == FORMAT:
+                return cls(**stored)
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            raise damaged(folder, error) from error
+        raise ModelError(f"{folder} has format {version}, which needs a later release of Chunker")
+
+
+@dataclass(frozen=True)
+class Navigator:
+    settings: Settings
+    lexicon: Lexicon
+    keywords: Network
+    value: Network
+    policy: Network
+
+    @classmethod
+    def load(cls, folder: Path = DEFAULT) -> "Navigator":
+        """Its networks run in ONNX Runtime, exported on first use."""
+        settings = Settings.load(folder)
+        try:
+            lexicon = Lexicon(**json.loads((folder / LEXICON).read_bytes()))
+            key = digest(_EXPORT_VERSION, (folder / WEIGHTS).read_bytes().hex())
+        except (OSError, ValueError, TypeError) as error:
+            raise damaged(folder, error) from error
+
+        def build(draft: Path) -> None:
+            from chunker.navigator.modules import NavigatorModules
+
+            log.info("Preparing the reading policy. This happens once.")
+            NavigatorModules.load(folder).export(draft)
+
+        exported = cached_folder(f"navigators/{key}", build)
+        networks = [onnx_network(exported / f"{name}.onnx", threads=1) for name in NETWORKS]
+        return cls(settings, lexicon, *networks)
+
+
+def damaged(folder: Path, cause: Exception) -> ModelError:
+    return ModelError(f"the model in {folder} is damaged: {first_line(cause)}")

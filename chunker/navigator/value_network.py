@@ -1,0 +1,74 @@
+"""The network that makes spans comparable across windows."""
+
+import torch
+from torch import Tensor, nn
+
+from chunker.keywords.search import KEYWORD_FEATURES
+from chunker.reading.assessment import MEMORY, STATE_SIZE
+from chunker.reading.read import CHUNK_FEATURES, POSITIONS, PROFILE_CHANNELS, SPAN_FEATURES
+from chunker.reading.spans import CANDIDATES
+
+HIDDEN = 48
+_NEVER = -1e4
+
+
+class ValueNetwork(nn.Module):
+    """The position-weighted chunk LSTM, started from the keyword vector.
+
+    After each read, one softmax shares out the chance of being the true answer between all the
+    candidates so far and "none of them". A candidate's worth is then its expected overlap with the
+    true answer, so repeats and variants of one answer pool their votes.
+    """
+
+    calibration: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.position_weights = nn.Parameter(torch.zeros(POSITIONS))
+        self.first_state = nn.Sequential(nn.Linear(KEYWORD_FEATURES, 2 * STATE_SIZE), nn.Tanh())
+        self.lstm = nn.LSTMCell(CHUNK_FEATURES + PROFILE_CHANNELS + 1, STATE_SIZE)
+        self.holds_answer = nn.Linear(STATE_SIZE, 1)
+        self.none_of_them = nn.Linear(STATE_SIZE, 1)
+        self.from_span = nn.Linear(SPAN_FEATURES, HIDDEN)
+        self.from_chunk = nn.Linear(CHUNK_FEATURES + PROFILE_CHANNELS + KEYWORD_FEATURES, HIDDEN)
+        self.merit = nn.Sequential(nn.GELU(), nn.Dropout(0.1), nn.Linear(HIDDEN, 1))
+        self.plain_merit = nn.Linear(SPAN_FEATURES, 1)
+        # The slope and bias that turn the log-odds of expected overlap into those of being right.
+        self.register_buffer("calibration", torch.tensor([1.0, 0.0]))
+
+    def forward(
+        self,
+        keywords: Tensor,  # (batch, KEYWORD_FEATURES)
+        chunks: Tensor,  # (batch, read, CHUNK_FEATURES)
+        profiles: Tensor,  # (batch, read, POSITIONS, PROFILE_CHANNELS)
+        spans: Tensor,  # (batch, read, CANDIDATES, SPAN_FEATURES)
+        real: Tensor,  # (batch, read, CANDIDATES)
+        agreement: Tensor,  # (batch, candidate, candidate)
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """After each read: the candidates' scores, q, the chance of "none", and the state."""
+        weighted = POSITIONS * self.position_weights.softmax(dim=0) @ profiles  # (batch, read, *)
+        chunks = torch.cat([chunks, weighted], dim=-1)
+        context = torch.cat([chunks, keywords[:, None].expand(-1, MEMORY, -1)], dim=-1)
+        hidden = self.from_span(spans) + self.from_chunk(context)[:, :, None]
+        merits = (self.merit(hidden) + 3 * self.plain_merit(spans))[..., 0]  # (batch, read, slot)
+        merits = merits.masked_fill(real == 0, _NEVER)
+        best_merits = merits.amax(dim=-1, keepdim=True).clamp(min=-10) / 5
+        states = self._recur(keywords, torch.cat([chunks, best_merits], dim=-1))
+
+        read_of = torch.arange(MEMORY * CANDIDATES, device=real.device) // CANDIDATES
+        so_far = read_of <= torch.arange(MEMORY, device=real.device)[:, None]  # (read, candidate)
+        rivals = merits.flatten(1)[:, None].masked_fill(~so_far, _NEVER)  # (batch, read, candidate)
+        shares = torch.cat([rivals, 3 * self.none_of_them(states)], dim=-1).softmax(dim=-1)
+        overlap = (shares[..., :-1] @ agreement).clamp(1e-6, 1 - 1e-6)
+        slope, bias = self.calibration
+        scores = (slope * (overlap / (1 - overlap)).log() + bias).sigmoid()
+        scores = scores * so_far * real.flatten(1)[:, None]
+        return scores, (3 * self.holds_answer(states)[..., 0]).sigmoid(), shares[..., -1], states
+
+    def _recur(self, keywords: Tensor, chunks: Tensor) -> Tensor:
+        hidden, cell = self.first_state(keywords).chunk(2, dim=-1)
+        states = []
+        for chunk in chunks.unbind(dim=1):
+            hidden, cell = self.lstm(chunk, (hidden, cell))
+            states.append(hidden)
+        return torch.stack(states, dim=1)  # (batch, read, STATE_SIZE)

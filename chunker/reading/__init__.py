@@ -1,0 +1,1 @@
+"""The one reading loop that training, asking and evaluation share."""

@@ -1,0 +1,110 @@
+"""The action sets: where an episode starts, and where each action leads."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Protocol
+
+from chunker.errors import InputError
+from chunker.keywords.regions import GRID
+from chunker.keywords.search import Search
+from chunker.text.index import Piece, Window
+
+STRIDES = (-16, 16, 32, 48, 64)
+MAX_READS = 12
+START, JUMP, STOP = "start", "jump", "stop"
+
+_STRIDE_NAMES = tuple(f"{stride:+d}" for stride in STRIDES)
+
+
+class ActionSet(Protocol):
+    @property
+    def names(self) -> tuple[str, ...]: ...
+
+    @property
+    def budget(self) -> int:
+        """The episode ends after this many reads."""
+
+    def opening(self, search: Search) -> Sequence[Window]:
+        """What is read before the first decision."""
+
+    def targets(
+        self, search: Search, latest: Window, read: Collection[Window]
+    ) -> list[Window | None]:
+        """The window that each action would read, or None where it reads nothing."""
+
+
+@dataclass(frozen=True)
+class Strides:
+    """The paper's: from token 0, a fixed number of reads. It clamps, and it may reread."""
+
+    budget: int = 6
+    names = _STRIDE_NAMES
+
+    def opening(self, search: Search) -> Sequence[Window]:
+        return [(search.regions.piece(search.index.document_at(0), 0),)]
+
+    def targets(
+        self, search: Search, latest: Window, read: Collection[Window]
+    ) -> list[Window | None]:
+        return [(search.regions.shifted(latest[-1], stride),) for stride in STRIDES]
+
+
+@dataclass(frozen=True)
+class Skim:
+    """From the best keyword region: the same strides, `jump` and `stop`. It never rereads."""
+
+    budget: int = MAX_READS
+    names = (*_STRIDE_NAMES, JUMP, STOP)
+
+    def opening(self, search: Search) -> Sequence[Window]:
+        return [window for window in [_next_region(search, ())] if window]
+
+    def targets(
+        self, search: Search, latest: Window, read: Collection[Window]
+    ) -> list[Window | None]:
+        strides = Strides().targets(search, latest, read)
+        return [*(None if w in read else w for w in strides), _next_region(search, read), None]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Every window, `step` tokens apart (by default, two thirds of a window), and no decision.
+
+    The best keyword region comes first, so that the likeliest answer is never cut in two.
+    """
+
+    step: int | None = None
+    names = (STOP,)
+    budget = 1
+
+    def opening(self, search: Search) -> Sequence[Window]:
+        length = search.regions.length
+        step = max(2 * length // 3 // GRID, 1) * GRID if self.step is None else self.step
+        if not 0 < step <= length:
+            raise InputError(f"a step of {step} tokens does not fit a window of {length}")
+        tiles = [(piece,) for piece in search.regions.tiles(step)]
+        return list(dict.fromkeys([*Skim().opening(search), *tiles]))
+
+    def targets(
+        self, search: Search, latest: Window, read: Collection[Window]
+    ) -> list[Window | None]:
+        return [None]
+
+
+LEARNABLE: dict[str, ActionSet] = {"skim": Skim(), "strides": Strides()}
+
+
+def _next_region(search: Search, read: Collection[Window]) -> Window | None:
+    """The best keyword region that is not, within one grid step, a window already read."""
+
+    def is_new(region: Piece) -> bool:
+        return all(
+            piece.document != region.document or abs(piece.start - region.start) > GRID
+            for window in read
+            for piece in window
+        )
+
+    regions = map(search.region, count())
+    best = next(region for region in regions if region is None or is_new(region))
+    return None if best is None else (best,)

@@ -1,0 +1,105 @@
+"""The state machine of one question. Environments, `ask` and evaluation all run this one."""
+
+from collections import deque
+from collections.abc import Container
+from dataclasses import dataclass
+
+import numpy as np
+
+from chunker.arrays import Bools
+from chunker.keywords.search import Search
+from chunker.reading.actions import START, STOP, ActionSet
+from chunker.reading.assessment import MEMORY, Assessment
+from chunker.reading.read import Read
+from chunker.text.index import Piece, Window
+
+
+@dataclass(frozen=True)
+class Visit:
+    window: Window
+    action: str
+    value: float
+
+
+class Episode:
+    """Alternates between waiting for reads (`queue`) and waiting for an action, until `done`.
+
+    `price` is what one read costs, in F1 from 0 to 1. With a `menu`, actions that lead to any other
+    window are masked. `known` lets episodes on one search share what they have read.
+    """
+
+    assessment: Assessment
+    """The value network's verdict after the latest read."""
+
+    def __init__(
+        self,
+        search: Search,
+        actions: ActionSet,
+        price: float = 0.0,
+        menu: Container[Window] | None = None,
+        known: dict[Window, Read] | None = None,
+    ) -> None:
+        self.search, self.actions, self.price, self.known = search, actions, price, known
+        self.queue = deque(actions.opening(search))
+        self.trail: list[Visit] = []
+        self.memory: list[Read] = []
+        self.unread = search.probabilities.copy()
+        """For each sentence, the keyword probability that has not been read yet."""
+        self.paid_reads = len(self.queue)
+        self._menu = menu
+        self._action = START
+        self._targets: list[Window | None] | None = None
+
+    @property
+    def is_ending(self) -> bool:
+        """There is no decision left, though there may be a read."""
+        return self._action == STOP or self.paid_reads >= self.actions.budget
+
+    @property
+    def done(self) -> bool:
+        return self.is_ending and not self.queue
+
+    @property
+    def targets(self) -> list[Window | None]:
+        if self._targets is None:
+            read = {visit.window for visit in self.trail}
+            self._targets = self.actions.targets(self.search, self.trail[-1].window, read)
+        return self._targets
+
+    @property
+    def mask(self) -> Bools:
+        """The legal actions. `stop` always is."""
+        return np.array(
+            [
+                name == STOP if target is None else self._menu is None or target in self._menu
+                for name, target in zip(self.actions.names, self.targets, strict=True)
+            ]
+        )
+
+    @property
+    def best(self) -> tuple[Piece, float] | None:
+        """The best candidate so far, and its score."""
+        number, slot = self.assessment.best
+        spans = self.memory[number].spans
+        return (spans[slot], float(self.assessment.scores[number, slot])) if spans else None
+
+    def act(self, action: int) -> None:
+        """Take an action. A masked one reads nothing, and is paid for as a read."""
+        if self.is_ending or self.queue:
+            raise RuntimeError("this episode is not waiting for an action")
+        self._action = self.actions.names[action]
+        self.paid_reads += self._action != STOP
+        if (target := self.targets[action]) and self.mask[action]:
+            self.queue.append(target)
+
+    def remember(self, read: Read) -> None:
+        """Add the read of the window at the head of the queue. `conclude` must follow."""
+        if len(self.memory) == MEMORY:  # Forget the least promising, so memory stays bounded.
+            del self.memory[int(self.assessment.scores.max(axis=1).argmin())]
+        self.memory.append(read)
+        for piece in self.queue.popleft():
+            self.search.regions.mark_read(piece, self.unread)
+
+    def conclude(self, assessment: Assessment) -> None:
+        self.assessment, self._targets = assessment, None
+        self.trail.append(Visit(self.memory[-1].window, self._action, assessment.holds_answer))

@@ -1,0 +1,81 @@
+"""Advance episodes in batches: read what they wait for, assess it, and let a policy act."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from chunker.encoder.head import AnswerHead
+from chunker.errors import InputError
+from chunker.keywords.question import Question
+from chunker.keywords.search import Search
+from chunker.navigator.navigator import Navigator
+from chunker.reading.assessment import assess
+from chunker.reading.episode import Episode
+from chunker.reading.policies import Policy
+from chunker.reading.read import Read, describe, window_rows
+from chunker.text.index import IndexCache, Window
+
+BATCH = 64
+"""The most windows, beyond one an episode, that are in memory at once."""
+
+
+class ReadingLoop:
+    def __init__(self, head: AnswerHead, navigator: Navigator) -> None:
+        self.head, self.navigator = head, navigator
+        self.indexes = IndexCache(head.tokenizer)
+
+    def search(self, question: str, texts: tuple[str, ...]) -> Search | None:
+        """Score the keywords. There is nothing to search in texts that have no words."""
+        index = self.indexes.get(texts)
+        parsed = Question.parse(question, index, self.head.tokenizer)
+        if not len(index.word_rows):
+            return None
+        if index.unknown_share > 0.5:
+            raise InputError(
+                "the text is mostly in a script that this model cannot read: "
+                "choose a model for its language with --model"
+            )
+        navigator = self.navigator
+        return Search(
+            parsed, index, navigator.lexicon, navigator.keywords, navigator.settings.window
+        )
+
+    def run(self, episodes: Sequence[Episode], policy: Policy) -> None:
+        """Take episodes to their end."""
+        self.advance(episodes)
+        while episodes := [episode for episode in episodes if not episode.done]:
+            for episode, action in zip(episodes, policy.choose(episodes), strict=True):
+                episode.act(action)
+            self.advance(episodes)
+
+    def advance(self, episodes: Sequence[Episode]) -> None:
+        """Do every read that the episodes are waiting for."""
+        while episodes := [episode for episode in episodes if episode.queue]:
+            depth = max(BATCH // len(episodes), 1)
+            wanted = [(e, window) for e in episodes for window in islice(e.queue, depth)]
+            reads = self._read_for(wanted)
+            for _ in range(depth):
+                if not (waiting := [episode for episode in episodes if episode.queue]):
+                    break
+                for episode in waiting:
+                    episode.remember(reads[episode, episode.queue[0]])
+                verdicts = assess(self.navigator.value, [(e.search, e.memory) for e in waiting])
+                for episode, verdict in zip(waiting, verdicts, strict=True):
+                    episode.conclude(verdict)
+
+    def read(self, wanted: Sequence[tuple[Search, Window]]) -> list[Read]:
+        """Read windows as one batch."""
+        pairs = [(s.question.ids, s.index.tokens.ids[window_rows(window)]) for s, window in wanted]
+        return [
+            describe(search, window, logits, self.head.scale)
+            for (search, window), logits in zip(wanted, self.head.read(pairs), strict=True)
+        ]
+
+    def _read_for(self, wanted: list[tuple[Episode, Window]]) -> dict[tuple[Episode, Window], Read]:
+        reads = {(e, w): e.known[w] for e, w in wanted if e.known and w in e.known}
+        if unknown := [pair for pair in wanted if pair not in reads]:
+            fresh = self.read([(episode.search, window) for episode, window in unknown])
+            for (episode, window), read in zip(unknown, fresh, strict=True):
+                reads[episode, window] = read
+                if episode.known is not None:
+                    episode.known[window] = read
+        return reads

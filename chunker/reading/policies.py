@@ -1,0 +1,69 @@
+"""Policies choose each episode's next action. The baselines are policies too."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from chunker.reading.actions import JUMP, MAX_READS, STOP, ActionSet, Skim, Sweep
+from chunker.reading.episode import Episode
+from chunker.reading.observation import observe
+from chunker.runtime import Network
+
+_JUMP, _STOP = Skim.names.index(JUMP), Skim.names.index(STOP)
+
+
+class Policy(Protocol):
+    @property
+    def actions(self) -> ActionSet: ...
+
+    def choose(self, episodes: Sequence[Episode]) -> Sequence[int]:
+        """For each episode, a position in `actions.names`."""
+
+
+@dataclass(frozen=True)
+class Learned:
+    """A trained policy network, taking the legal action that it likes best."""
+
+    network: Network
+    actions: ActionSet
+
+    def choose(self, episodes: Sequence[Episode]) -> Sequence[int]:
+        (logits,) = self.network(observations=np.stack([observe(e) for e in episodes]))
+        masks = np.stack([episode.mask for episode in episodes])
+        choices: list[int] = np.where(masks, logits, -np.inf).argmax(axis=1).tolist()
+        return choices
+
+
+@dataclass(frozen=True)
+class Sliding:
+    """Read every window."""
+
+    actions: Sweep = field(default_factory=Sweep)
+
+    def choose(self, episodes: Sequence[Episode]) -> Sequence[int]:
+        return [0] * len(episodes)
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """Read the best keyword regions in turn, at most `k`, until a score reaches `confidence`."""
+
+    confidence: float
+    k: int = MAX_READS
+
+    @property
+    def actions(self) -> ActionSet:
+        return Skim(budget=self.k)
+
+    def choose(self, episodes: Sequence[Episode]) -> Sequence[int]:
+        return [
+            _JUMP if e.mask[_JUMP] and e.assessment.scores.max() < self.confidence else _STOP
+            for e in episodes
+        ]
+
+
+def top_k(k: int) -> Policy:
+    """Read the `k` best keyword regions."""
+    return Threshold(np.inf, k)
