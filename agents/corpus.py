@@ -1,0 +1,35 @@
+"""Training data from several files, with some documents held out."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+from chunker.data.examples import Example, sample
+from chunker.data.squad import load_squad
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The files take turns in both lists, so that any prefix weighs them equally."""
+
+    train: list[Example]
+    held_out: list[Example]
+
+    @classmethod
+    def load(cls, files: Sequence[Path], held_out_share: float, seed: int) -> "Corpus":
+        train, held_out = [], []
+        for file in files:
+            examples = sample([e for e in load_squad(file) if e.is_askable], None, seed)
+            collections = list(dict.fromkeys(example.documents for example in examples))
+            random.Random(seed).shuffle(collections)
+            held = set(collections[: round(held_out_share * len(collections))])
+            train.append([example for example in examples if example.documents not in held])
+            held_out.append([example for example in examples if example.documents in held])
+        # With too few documents to spare one, the training questions must serve for both.
+        return cls(_in_turns(train), _in_turns(held_out) or _in_turns(train))
+
+
+def _in_turns(lists: list[list[Example]]) -> list[Example]:
+    return [example for turn in zip_longest(*lists) for example in turn if example is not None]

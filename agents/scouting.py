@@ -1,0 +1,32 @@
+"""Choose, ahead of training, the windows that a question's episodes may visit.
+
+Exploring every stride from every window would take many times more encoder reads than the jumps do.
+So each question gets its likely jumps and a random few strides, and training masks the rest.
+"""
+
+import random
+
+from chunker.keywords.search import Search
+from chunker.reading.actions import MAX_READS, STRIDES
+from chunker.text.index import Window
+
+_MIN_JUMPS = 3
+_NEGLIGIBLE_MASS = 0.06
+_SHARE_AT_FULL_DEPTH = 0.1
+
+
+def scout(search: Search, rng: random.Random) -> list[Window]:
+    """Windows in a plausible reading order. No label is used, so the choice gives nothing away."""
+    regions, unread = search.regions, search.probabilities.copy()
+    enough = 0.0 if rng.random() < _SHARE_AT_FULL_DEPTH else _NEGLIGIBLE_MASS
+    jumps = []
+    for rank in range(MAX_READS):
+        if (piece := search.region(rank)) is None or (rank >= _MIN_JUMPS and unread.sum() < enough):
+            break
+        jumps.append(piece)
+        regions.mark_read(piece, unread)
+
+    path = list(jumps)
+    for origin in dict.fromkeys([jumps[0], rng.choice(jumps[:2])]):
+        path.insert(path.index(origin) + 1, regions.shifted(origin, rng.choice(STRIDES)))
+    return [(piece,) for piece in dict.fromkeys(path)]

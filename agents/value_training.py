@@ -1,0 +1,114 @@
+"""Teach the value network, by supervision, which candidates and windows hold the answer."""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy
+
+from agents.supervised import Table, batches, fit, to_table
+from chunker.arrays import Array
+from chunker.data.metrics import RIGHT_F1
+from chunker.navigator.value_network import ValueNetwork
+from chunker.reading.assessment import INPUT_SHAPES, MEMORY, value_inputs
+from chunker.reading.read import Read
+from chunker.reading.spans import CANDIDATES
+from envs.tasks import Task
+
+ABSTENTION_COST = 0.02
+_MAX_THRESHOLD = 0.35
+
+
+def train_value(
+    network: ValueNetwork, tasks: Sequence[Task], epochs: int, rng: random.Random
+) -> None:
+    """Learn from the reads that each task already has, in several orders."""
+    table = to_table(_row(task, reads) for task in tasks for reads in _orders(task, rng))
+    fit(
+        network,
+        lambda batch: _loss(network, batch),
+        table,
+        epochs=epochs,
+        batch_size=64,
+        learning_rate=6e-3,
+        weight_decay=0.05,
+        title="Training the value network",
+    )
+
+
+def calibrate(network: ValueNetwork, tasks: Sequence[Task]) -> None:
+    """Platt scaling: make the best candidate's score the probability that it is right."""
+    scores, overlaps, weights = _best_after_each_read(network, tasks)
+    log_odds, right = scores.logit(1e-6), (overlaps >= RIGHT_F1).float()
+
+    change = torch.zeros(2, requires_grad=True)
+    optimiser = torch.optim.Adam([change], lr=0.03)
+    for _ in range(200):
+        optimiser.zero_grad()
+        calibrated = (change[0].exp() * log_odds + change[1]).sigmoid()
+        # The penalty keeps a handful of questions from bending the scores far.
+        loss = binary_cross_entropy(calibrated, right, weights, reduction="sum")
+        loss = loss + change.square().sum()
+        torch.autograd.backward(loss)
+        optimiser.step()
+    network.calibration = torch.stack([change[0].exp(), change[1]]).detach()
+
+
+def abstention_threshold(network: ValueNetwork, tasks: Sequence[Task]) -> float:
+    """The score below which giving no answer costs `ABSTENTION_COST` on answerable tasks."""
+    answerable = [task for task in tasks if task.example.answers]
+    if not answerable:
+        return 0.0
+    scores, overlaps, weights = _best_after_each_read(network, answerable)
+    scores, order = scores.sort()
+    lost = (overlaps * weights)[order].cumsum(dim=0) / weights.sum()
+    too_costly = scores[lost > ABSTENTION_COST]
+    return round(min([*too_costly[:1].tolist(), _MAX_THRESHOLD]), 3)
+
+
+@torch.no_grad()
+def _best_after_each_read(network: ValueNetwork, tasks: Sequence[Task]) -> list[Tensor]:
+    """The best candidate's score and F1, and a weight that makes each question count once."""
+    table = to_table(_row(task, list(task.reads.values())) for task in tasks)
+    parts = []
+    for batch in batches(table, 256):
+        best, candidate = _run(network, batch)[0].max(dim=-1)  # (batch, read)
+        columns = torch.stack([best, batch["f1"].gather(1, candidate), batch["weights"]])
+        parts.append(columns[:, batch["weights"] > 0])
+    return list(torch.cat(parts, dim=1))
+
+
+def _orders(task: Task, rng: random.Random) -> list[list[Read]]:
+    """As scouted, as a policy that only jumps would read, and at random, as others may."""
+    scouted = list(task.reads.values())
+    regions = {task.search.region(rank) for rank in range(MEMORY)}
+    jumps = [read for read in scouted if read.window[0] in regions]
+    return [scouted, jumps if rng.random() < 0.7 else rng.sample(scouted, len(scouted))]
+
+
+def _row(task: Task, reads: Sequence[Read]) -> dict[str, Array]:
+    reads = reads[:MEMORY]
+    overlaps, holds = np.zeros((MEMORY, CANDIDATES)), np.zeros(MEMORY)
+    for number, read in enumerate(reads):
+        overlaps[number, : len(read.spans)] = [task.f1(span) for span in read.spans]
+        holds[number] = bool(task.answers_in(read.window))
+    weights = (np.arange(MEMORY) < len(reads)) / len(reads)  # So that each question counts once.
+    inputs = {name: rows[0] for name, rows in value_inputs([(task.search, reads)]).items()}
+    return {**inputs, "f1": overlaps.ravel(), "holds": holds, "weights": weights}
+
+
+def _run(network: ValueNetwork, batch: Table) -> tuple[Tensor, ...]:
+    return network.forward(*(batch[name] for name in INPUT_SHAPES))
+
+
+def _loss(network: ValueNetwork, batch: Table) -> Tensor:
+    scores, holds, _, _ = _run(network, batch)
+    errors = binary_cross_entropy(scores, batch["f1"][:, None] * (scores > 0), reduction="none")
+    chunk_errors = binary_cross_entropy(holds, batch["holds"], reduction="none")
+    return (
+        ((errors.sum(dim=-1) / CANDIDATES + 0.3 * chunk_errors) * batch["weights"])
+        .sum(dim=1)
+        .mean()
+    )

@@ -1,0 +1,93 @@
+"""Labelled questions, made ready for episodes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from cachetools import LRUCache
+
+from chunker.data.examples import Example
+from chunker.data.metrics import f1
+from chunker.data.squad import load_squad
+from chunker.errors import InputError
+from chunker.keywords.search import Search
+from chunker.reader import Reader
+from chunker.reading.actions import ActionSet
+from chunker.reading.episode import Episode
+from chunker.reading.loop import ReadingLoop
+from chunker.reading.read import Read
+from chunker.text.index import Piece, Window
+
+_TASKS_IN_MEMORY = 5000
+
+
+@dataclass(eq=False)
+class Task:
+    example: Example
+    search: Search
+    reads: dict[Window, Read] = field(default_factory=dict)
+    """What its episodes have read so far. It holds features, which are small."""
+    menu: frozenset[Window] | None = None
+    """If set, the only windows that its episodes may move to."""
+
+    @classmethod
+    def of(cls, example: Example, loop: ReadingLoop) -> "Task":
+        search = loop.search(example.question, example.texts)
+        if search is None:
+            raise InputError(f"question {example.id} has an empty document")
+        return cls(example, search)
+
+    def episode(self, actions: ActionSet, price: float = 0.0) -> Episode:
+        return Episode(self.search, actions, price, self.menu, self.reads)
+
+    def f1(self, span: Piece | None) -> float:
+        """The F1 of answering with `span`, or of giving no answer."""
+        return f1(self.search.index.text(span) if span else "", self.example.answers)
+
+    def final_f1(self, episode: Episode, abstain_below: float = 0.0) -> float:
+        best = episode.best
+        return self.f1(best[0] if best and best[1] >= abstain_below else None)
+
+    def answers_in(self, window: Window) -> list[Piece]:
+        """The labelled answers that lie whole in `window`."""
+        return [
+            answer
+            for answer in self._answers
+            if any(piece.start <= answer.start < answer.end <= piece.end for piece in window)
+        ]
+
+    @cached_property
+    def _answers(self) -> list[Piece]:
+        return [self.search.index.piece_at(*span) for span in self.example.spans]
+
+
+class TaskSet:
+    """Examples that become tasks when first drawn. Environments that share one share its reads."""
+
+    def __init__(self, examples: Sequence[Example], loop: ReadingLoop) -> None:
+        self.examples, self.loop = examples, loop
+        self._tasks: LRUCache[int, Task] = LRUCache(_TASKS_IN_MEMORY)
+
+    @classmethod
+    def load(cls, data: Path, model: str | Path | None = None) -> "TaskSet":
+        """A file in SQuAD layout, read by `model` through the read cache."""
+        loop = Reader.load(model).loop
+        examples = [example for example in load_squad(data) if example.is_askable]
+        return cls(examples, ReadingLoop(loop.head.with_read_cache(), loop.navigator))
+
+    @classmethod
+    def fixed(cls, tasks: Sequence[Task], loop: ReadingLoop) -> "TaskSet":
+        """Exactly these tasks, with their menus and reads."""
+        task_set = cls([task.example for task in tasks], loop)
+        task_set._tasks = LRUCache(len(tasks))
+        task_set._tasks.update(enumerate(tasks))
+        return task_set
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __getitem__(self, number: int) -> Task:
+        if number not in self._tasks:
+            self._tasks[number] = Task.of(self.examples[number], self.loop)
+        return self._tasks[number]
