@@ -1,0 +1,1 @@
+"""The `chunker` command, one thin module a command. It is installed as `chunker_cli`."""

@@ -1,0 +1,32 @@
+"""The entry point: the commands, and how errors and notices reach the terminal."""
+
+import logging
+import sys
+
+import typer
+
+from chunker.errors import InputError
+
+from . import ask, evaluate, train
+from .terminal import printable
+
+app = typer.Typer(
+    help="Answer questions about long documents by reading only the windows that matter.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # They would print local variables, and so users' text.
+)
+app.command()(ask.ask)
+app.command()(evaluate.evaluate)
+app.command()(train.train)
+
+
+def main() -> None:
+    notices = logging.StreamHandler()
+    for package in ("chunker", "agents"):
+        logging.getLogger(package).addHandler(notices)
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        app()
+    except (InputError, OSError) as error:
+        sys.exit(f"chunker: {printable(str(error))}")
