@@ -1,0 +1,141 @@
+"""The installed `chunker` command, in processes of its own."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+
+CHUNKER = Path(sys.executable).with_name("chunker")
+MASONS = "Who was the foreman of the masons?"
+
+pytestmark = pytest.mark.usefixtures("reader")  # So that the default model is already prepared.
+
+
+def chunker(*arguments, under=(), **environment):
+    command = [*under, CHUNKER, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+
+
+def assert_refused(process, cause):
+    assert (process.returncode, process.stdout) == (1, "")
+    assert process.stderr.count("\n") == 1
+    assert cause in process.stderr
+
+
+def test_ask_shows_the_answer_its_place_and_what_was_read(lighthouse):
+    process = chunker("ask", lighthouse, "-q", MASONS, COLUMNS="300")
+    assert (process.returncode, process.stderr) == (0, "")
+    question, answer, context, verdict = map(str.strip, process.stdout.splitlines()[:4])
+    assert (question, answer) == (MASONS, "Ewan Garrioch")
+    assert context.startswith('"The foreman of the masons was Ewan Garrioch, who')
+    assert verdict.startswith(f"{lighthouse}:29, probability 9")
+    assert verdict.endswith("% of the text")
+
+
+def test_json_is_one_object_a_question_and_no_answer_is_no_error(lighthouse):
+    process = chunker("ask", lighthouse, "-q", MASONS, "-q", "Which enzyme digests milk?", "--json")
+    found, absent = map(json.loads, process.stdout.splitlines())
+    assert process.returncode == 0
+    assert {"question", "answer", "answers", "trail"} <= found.keys()
+    fields = "text start end score kind file page line context evidence"
+    assert set(fields.split()) <= found["answer"].keys()
+    assert (found["answer"]["text"], absent["answer"]) == ("Ewan Garrioch", None)
+
+
+def test_a_documents_markup_and_escapes_stay_text(tmp_path):
+    file = tmp_path / "[red]\x1b[5m.txt"
+    file.write_text("The [bold] cup \x1b[2J was won by Ida \x9b31m :smile: today.")
+    process = chunker("ask", file, "-q", "Who won the [/bold] cup?", COLUMNS="300")
+    assert all(text in process.stdout for text in ("[bold]", "[/bold]", "[red]", ":smile:"))
+    assert not {"\x1b", "\x9b"} & set(process.stdout)
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+def test_ask_on_a_cached_model_uses_neither_the_network_nor_pytorch(lighthouse, tmp_path):
+    tracer = ["strace", "-f", "-qq", "-o", tmp_path / "trace", "-e", "trace=%network,openat"]
+    # Chunker must turn telemetry off itself, and not inherit that from this process.
+    telemetry = {"ORT_DISABLE_TELEMETRY": "0", "HF_HUB_DISABLE_TELEMETRY": "0"}
+    process = chunker(
+        "ask", lighthouse, "-q", MASONS, under=tracer, HF_HUB_OFFLINE="0", **telemetry
+    )
+    trace = (tmp_path / "trace").read_text()
+    assert "Ewan Garrioch" in process.stdout
+    assert "encoder.onnx" in trace
+    for forbidden in ("AF_INET", "connect(", "/torch/", "/transformers/"):
+        assert forbidden not in trace
+
+
+@pytest.mark.parametrize(
+    ("content", "question", "cause"),
+    [
+        (None, "Who?", "No such file"),
+        (b"", "Who?", "is empty"),
+        (bytes(range(256)), "Who?", "is binary"),
+        (b"Ida won.", "", "question is empty"),
+        (b"Ida won.", "why " * 600, "limit of 128 tokens"),
+    ],
+    ids=["missing", "empty", "binary", "no question", "long question"],
+)
+def test_bad_input_gets_one_line(tmp_path, content, question, cause):
+    if content is not None:
+        (tmp_path / "file").write_bytes(content)
+    assert_refused(chunker("ask", tmp_path / "file", "-q", question), cause)
+
+
+def test_an_unknown_model_gets_one_line(lighthouse):
+    class EmptyHub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(404)
+            self.send_header("X-Error-Code", "RepoNotFound")
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), EmptyHub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        online = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_OFFLINE": "0"}
+        for name in ("nobody/nothing", "./no/such/folder"):
+            process = chunker("ask", lighthouse, "-q", MASONS, "--model", name, **online)
+            assert_refused(process, f"unknown model {name}")
+        hub.shutdown()
+
+
+def test_no_network_on_first_use_gets_one_line(lighthouse, tmp_path):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        endpoint = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        environment = {"HF_ENDPOINT": endpoint, "HF_HUB_CACHE": str(tmp_path)}
+        assert_refused(chunker("ask", lighthouse, "-q", MASONS, **environment), "cannot be reached")
+
+
+def test_bad_usage_exits_with_two(lighthouse):
+    assert chunker("ask", lighthouse).returncode == 2
+    assert chunker("ask", lighthouse, "-q", MASONS, "--effort", "heroic").returncode == 2
+
+
+def test_evaluate_scores_a_model_or_a_predictions_file(four_questions, tmp_path):
+    figures = json.loads(chunker("evaluate", four_questions, "--json").stdout)
+    assert (figures["total"], figures["exact"]) == (4, 100)
+
+    file = tmp_path / "predictions.json"
+    file.write_text(json.dumps({"0": "Ewan Garrioch", "1": "1845", "2": "", "3": "138 feet"}))
+    table = chunker("evaluate", four_questions, "--predictions", file).stdout
+    assert table.split()[:4] == ["exact", "50.0", "f1", "62.5"]
+    file.write_text("{}")
+    assert_refused(chunker("evaluate", four_questions, "--predictions", file), "no answer for 4")
+
+
+def test_train_writes_a_model_that_ask_prepares_and_uses(four_questions, lighthouse, tmp_path):
+    data, out = ["--data", four_questions, four_questions], tmp_path / "model"
+    process = chunker("train", "policy", *data, "--out", out, "--steps", 200)
+    assert process.returncode == 0, process.stderr
+    assert len(json.loads((out / "chunker.json").read_text())["record"]["data"]) == 2
+
+    process = chunker("ask", lighthouse, "-q", MASONS, "--model", out, "--json")
+    assert "Preparing" in process.stderr
+    assert json.loads(process.stdout)["answers"]
