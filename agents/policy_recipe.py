@@ -19,7 +19,7 @@ from agents.reinforce import train_reinforce
 from agents.scouting import scout
 from agents.value_training import abstention_threshold, calibrate, train_value
 from agents.variations import vary
-from chunker.data.examples import Example
+from chunker.data.examples import Example, check_questions
 from chunker.effort import PRICES
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.hardware import Hardware
@@ -44,7 +44,7 @@ from envs.vector import ChunkingVectorEnv
 
 log = logging.getLogger(__name__)
 
-FULL_STEPS = 400_000
+FULL_STEPS = 300_000
 _PARALLEL_EPISODES = 64
 
 
@@ -61,7 +61,7 @@ class PolicyRecipe:
     window: int = 96
     held_out_share: float = 0.15
     keyword_epochs: int = 10
-    value_epochs: int = 12
+    value_epochs: int = 24
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -79,6 +79,7 @@ def train_policy(recipe: PolicyRecipe, data: Sequence[Path], out: Path) -> dict[
     corpus = Corpus.load(data, recipe.held_out_share, recipe.seed)
     checkpoint, _ = find_model(recipe.model)
     head = AnswerHead.load(checkpoint, Hardware.choose()).with_read_cache()
+    check_questions(corpus.train + corpus.held_out, head.tokenizer)
     torch.set_num_threads(1)  # The networks are tiny, and this makes runs repeatable.
     with atomic_folder(out) as draft:
         settings = Settings(checkpoint.name, recipe.window, recipe.actions)
@@ -101,7 +102,9 @@ def train_policy(recipe: PolicyRecipe, data: Sequence[Path], out: Path) -> dict[
         loop.navigator = replace(loop.navigator, settings=settings)
 
         log.info("Training the policy with %s for %d steps.", recipe.agent, recipe.steps)
-        _learn_policy(recipe, modules, TaskSet.fixed(train, loop))
+        # Unanswerable questions would teach it to give up whenever few words match.
+        answerable = [task for task in train if task.example.answers]
+        _learn_policy(recipe, modules, TaskSet.fixed(answerable or train, loop))
         figures = _held_out_figures(held_out, loop)
 
         record = {

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
@@ -59,6 +60,7 @@ def train_ppo(
         seed=seed,
         device="cpu",
     )
+    agent.set_logger(Logger(None, []))  # The default one leaves a folder behind.
     with progress_bar("Training the policy", steps) as advance:
 
         def on_step(*_: object) -> bool:

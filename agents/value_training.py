@@ -26,14 +26,17 @@ def train_value(
 ) -> None:
     """Learn from the reads that each task already has, in several orders."""
     table = to_table(_row(task, reads) for task in tasks for reads in _orders(task, rng))
+    network.standard_keywords.fit(table["keywords"])
+    network.standard_chunks.fit(table["chunks"][table["weights"] > 0])
+    network.standard_spans.fit(table["spans"][table["real"] > 0])
     fit(
         network,
         lambda batch: _loss(network, batch),
         table,
         epochs=epochs,
         batch_size=64,
-        learning_rate=6e-3,
-        weight_decay=0.05,
+        learning_rate=1e-2,
+        weight_decay=0.5,
         title="Training the value network",
     )
 
@@ -105,10 +108,9 @@ def _run(network: ValueNetwork, batch: Table) -> tuple[Tensor, ...]:
 
 def _loss(network: ValueNetwork, batch: Table) -> Tensor:
     scores, holds, _, _ = _run(network, batch)
-    errors = binary_cross_entropy(scores, batch["f1"][:, None] * (scores > 0), reduction="none")
+    overlaps = batch["f1"][:, None] * (scores > 0)  # (batch, read, candidate)
+    span_errors = binary_cross_entropy(scores, overlaps, reduction="none").sum(dim=-1) / CANDIDATES
     chunk_errors = binary_cross_entropy(holds, batch["holds"], reduction="none")
-    return (
-        ((errors.sum(dim=-1) / CANDIDATES + 0.3 * chunk_errors) * batch["weights"])
-        .sum(dim=1)
-        .mean()
-    )
+    # Only the best candidate is given, so a soft choice of it also earns its F1 directly.
+    earned = ((6 * (scores + 1e-12).log()).softmax(dim=-1) * overlaps).sum(dim=-1)
+    return ((span_errors + 0.3 * chunk_errors - earned) * batch["weights"]).sum(dim=1).mean()

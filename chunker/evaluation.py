@@ -4,11 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from chunker.data.examples import Example
+from chunker.data.examples import Example, check_questions
 from chunker.data.metrics import RIGHT_F1, calibration_error, exact_match, f1
 from chunker.effort import Effort
-from chunker.errors import InputError
-from chunker.keywords.question import check_question
 from chunker.progress import progress_bar
 from chunker.reader import Reader
 from chunker.result import Result
@@ -19,7 +17,7 @@ _QUESTIONS_AT_ONCE = 16
 
 def answer_all(reader: Reader, examples: Sequence[Example], effort: Effort) -> list[Result]:
     """One result an example, in their order."""
-    _check_questions(reader, examples)
+    check_questions(examples, reader.loop.head.tokenizer)
     by_documents: defaultdict[tuple[Document, ...], list[Example]] = defaultdict(list)
     for example in examples:
         by_documents[example.documents].append(example)
@@ -33,15 +31,6 @@ def answer_all(reader: Reader, examples: Sequence[Example], effort: Effort) -> l
                 results.update(zip(batch, answered, strict=True))
                 advance(len(batch))
     return [results[example] for example in examples]
-
-
-def _check_questions(reader: Reader, examples: Sequence[Example]) -> None:
-    """Name a question that cannot be asked now, and not an hour into the run."""
-    for example in examples:
-        try:
-            check_question(example.question, reader.loop.head.tokenizer)
-        except InputError as error:
-            raise InputError(f"question {example.id}: {error}") from error
 
 
 def squad_scores(examples: Sequence[Example], predictions: Sequence[str]) -> dict[str, float]:

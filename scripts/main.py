@@ -1,5 +1,6 @@
 """The entry point: the commands, and how errors and notices reach the terminal."""
 
+import io
 import logging
 import sys
 
@@ -22,6 +23,8 @@ app.command()(train.train)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that lack a character.
     notices = logging.StreamHandler()
     for package in ("chunker", "agents"):
         logging.getLogger(package).addHandler(notices)

@@ -4,7 +4,10 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from chunker.errors import InputError
+from chunker.keywords.question import check_question
 from chunker.text.document import Document
+from chunker.text.tokenizer import Tokenizer
 from chunker.text.words import WORD
 
 
@@ -33,3 +36,12 @@ def sample(examples: Sequence[Example], count: int | None, seed: int = 0) -> lis
     shuffled = list(examples)
     random.Random(seed).shuffle(shuffled)
     return shuffled[:count]
+
+
+def check_questions(examples: Sequence[Example], tokenizer: Tokenizer) -> None:
+    """Name a question that cannot be asked now, and not an hour into a run."""
+    for example in examples:
+        try:
+            check_question(example.question, tokenizer)
+        except InputError as error:
+            raise InputError(f"question {example.id}: {error}") from error

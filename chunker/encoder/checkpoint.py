@@ -79,7 +79,7 @@ def _download(name: str) -> Path:
             "the first use needs a network"
         ) from error
 
-    log.info("Downloading %s. This happens once.", name)
+    log.warning("Downloading %s. This happens once.", name)
     try:
         # Weights come last, so that a folder with weights is a whole one.
         folder = Path(snapshot_download(name, allow_patterns=_SETTINGS))

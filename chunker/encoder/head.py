@@ -43,7 +43,7 @@ class AnswerHead:
     @classmethod
     def load(cls, checkpoint: Checkpoint, hardware: Hardware) -> "AnswerHead":
         def build(draft: Path) -> None:
-            log.info("Preparing %s for this machine. This happens once.", checkpoint.name)
+            log.warning("Preparing %s for this machine. This happens once.", checkpoint.name)
             from chunker.encoder.prepare import prepare
 
             prepare(checkpoint, hardware, draft)

@@ -66,7 +66,7 @@ class Navigator:
         def build(draft: Path) -> None:
             from chunker.navigator.modules import NavigatorModules
 
-            log.info("Preparing the reading policy. This happens once.")
+            log.warning("Preparing the reading policy. This happens once.")
             NavigatorModules.load(folder).export(draft)
 
         exported = cached_folder(f"navigators/{key}", build)

@@ -12,6 +12,25 @@ HIDDEN = 48
 _NEVER = -1e4
 
 
+class Standardise(nn.Module):
+    """Centres and scales features as they were in training."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("spread", torch.ones(size))
+
+    def fit(self, rows: Tensor) -> None:
+        self.mean = rows.float().mean(dim=0)
+        self.spread = rows.float().std(dim=0, correction=0).clamp(min=0.1)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return (features - self.mean) / self.spread
+
+
 class ValueNetwork(nn.Module):
     """The position-weighted chunk LSTM, started from the keyword vector.
 
@@ -24,6 +43,9 @@ class ValueNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
+        self.standard_keywords = Standardise(KEYWORD_FEATURES)
+        self.standard_chunks = Standardise(CHUNK_FEATURES)
+        self.standard_spans = Standardise(SPAN_FEATURES)
         self.position_weights = nn.Parameter(torch.zeros(POSITIONS))
         self.first_state = nn.Sequential(nn.Linear(KEYWORD_FEATURES, 2 * STATE_SIZE), nn.Tanh())
         self.lstm = nn.LSTMCell(CHUNK_FEATURES + PROFILE_CHANNELS + 1, STATE_SIZE)
@@ -33,6 +55,7 @@ class ValueNetwork(nn.Module):
         self.from_chunk = nn.Linear(CHUNK_FEATURES + PROFILE_CHANNELS + KEYWORD_FEATURES, HIDDEN)
         self.merit = nn.Sequential(nn.GELU(), nn.Dropout(0.1), nn.Linear(HIDDEN, 1))
         self.plain_merit = nn.Linear(SPAN_FEATURES, 1)
+        nn.init.zeros_(self.plain_merit.weight)
         # The slope and bias that turn the log-odds of expected overlap into those of being right.
         self.register_buffer("calibration", torch.tensor([1.0, 0.0]))
 
@@ -46,8 +69,9 @@ class ValueNetwork(nn.Module):
         agreement: Tensor,  # (batch, candidate, candidate)
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """After each read: the candidates' scores, q, the chance of "none", and the state."""
+        keywords, spans = self.standard_keywords(keywords) / 2, self.standard_spans(spans)
         weighted = POSITIONS * self.position_weights.softmax(dim=0) @ profiles  # (batch, read, *)
-        chunks = torch.cat([chunks, weighted], dim=-1)
+        chunks = torch.cat([self.standard_chunks(chunks), weighted], dim=-1)
         context = torch.cat([chunks, keywords[:, None].expand(-1, MEMORY, -1)], dim=-1)
         hidden = self.from_span(spans) + self.from_chunk(context)[:, :, None]
         merits = (self.merit(hidden) + 3 * self.plain_merit(spans))[..., 0]  # (batch, read, slot)

@@ -57,6 +57,12 @@ def test_a_documents_markup_and_escapes_stay_text(tmp_path):
     assert not {"\x1b", "\x9b"} & set(process.stdout)
 
 
+def test_a_terminal_without_unicode_still_gets_the_answer(tmp_path):
+    (file := tmp_path / "note.txt").write_bytes("Zoë won the cup.".encode())
+    process = chunker("ask", file, "-q", "Who won the cup?", PYTHONIOENCODING="ascii")
+    assert (process.returncode, process.stdout.splitlines()[1].strip()) == (0, "Zo\\xeb")
+
+
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 def test_ask_on_a_cached_model_uses_neither_the_network_nor_pytorch(lighthouse, tmp_path):
     tracer = ["strace", "-f", "-qq", "-o", tmp_path / "trace", "-e", "trace=%network,openat"]
