@@ -39,4 +39,4 @@ def ask(
             print(json.dumps(result.to_dict()))
         else:
             console.line(min(number, 1))
-            show_result(result, console)
+            show_result(result, console, several_files=len(files) > 1)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -20,15 +19,20 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", re.sub(r"\s+", " ", text))
 
 
-def show_result(result: Result, console: Console) -> None:
+def show_result(result: Result, console: Console, several_files: bool) -> None:
+    def place(answer: Answer) -> str:
+        return printable(f"{answer.file}:{answer.line}") if several_files else f"line {answer.line}"
+
     def indented(text: Text) -> None:
-        console.print(Padding(text, (0, 0, 0, 2), expand=False))
+        for line in text.wrap(console, console.width - 2):
+            line.rstrip()
+            console.print(Text("  ") + line)
 
     console.print(Text(printable(result.question), "bold"))
     if answer := result.answer:
         indented(Text(printable(answer.text), "bold green"))
         indented(_in_context(answer))
-        verdict = f"{_place(answer)}, probability {answer.score:.0%}"
+        verdict = f"{place(answer)}, probability {answer.score:.0%}"
     else:
         indented(Text("No answer found.", "yellow"))
         verdict = "nothing was likely enough"
@@ -37,7 +41,7 @@ def show_result(result: Result, console: Console) -> None:
     indented(Text(f"{verdict}; read {reads}, {share} of the text", "dim"))
     for other in result.answers:
         if other is not answer and other.score >= _WORTH_SHOWING:
-            guess = f"{printable(other.text)} ({_place(other)}, {other.score:.0%})"
+            guess = f"{printable(other.text)} ({place(other)}, {other.score:.0%})"
             indented(Text(f"{'or' if answer else 'perhaps'}: {guess}", "dim"))
 
 
@@ -49,10 +53,6 @@ def show_figures(figures: Mapping[str, float]) -> None:
         digits = 0 if isinstance(figure, int) else 3 if name.endswith("error") else 1
         table.add_row(name, f"{figure:.{digits}f}")
     Console().print(table)
-
-
-def _place(answer: Answer) -> str:
-    return printable(f"{answer.file}:{answer.line}")
 
 
 def _in_context(answer: Answer) -> Text:

@@ -191,6 +191,6 @@ def test_real_articles_are_answered_well_in_few_reads(reader, data):
 
 def test_a_novel_is_answered_from_a_sliver_of_it(reader, data):
     novel = data / "documents" / "pride-and-prejudice.txt"
-    result = reader.ask("What is the name of Lady Catherine's estate?", novel)
-    assert "Rosings" in result.answer.text
+    result = reader.ask("How far is Longbourn from Meryton?", novel)
+    assert "one mile" in result.answer.text
     assert result.share_read < 0.01

@@ -35,7 +35,7 @@ def test_ask_shows_the_answer_its_place_and_what_was_read(lighthouse):
     question, answer, context, verdict = map(str.strip, process.stdout.splitlines()[:4])
     assert (question, answer) == (MASONS, "Ewan Garrioch")
     assert context.startswith('"The foreman of the masons was Ewan Garrioch, who')
-    assert verdict.startswith(f"{lighthouse}:29, probability 9")
+    assert verdict.startswith("line 29, probability 9")
     assert verdict.endswith("% of the text")
 
 
@@ -49,10 +49,10 @@ def test_json_is_one_object_a_question_and_no_answer_is_no_error(lighthouse):
     assert (found["answer"]["text"], absent["answer"]) == ("Ewan Garrioch", None)
 
 
-def test_a_documents_markup_and_escapes_stay_text(tmp_path):
+def test_markup_and_escapes_in_a_file_and_its_name_stay_text(tmp_path, lighthouse):
     file = tmp_path / "[red]\x1b[5m.txt"
     file.write_text("The [bold] cup \x1b[2J was won by Ida \x9b31m :smile: today.")
-    process = chunker("ask", file, "-q", "Who won the [/bold] cup?", COLUMNS="300")
+    process = chunker("ask", lighthouse, file, "-q", "Who won the [/bold] cup?", COLUMNS="300")
     assert all(text in process.stdout for text in ("[bold]", "[/bold]", "[red]", ":smile:"))
     assert not {"\x1b", "\x9b"} & set(process.stdout)
 
