@@ -1,0 +1,1 @@
+"""Chunker beside its peers: `make benchmark`. See docs/figures.md."""

@@ -1,0 +1,114 @@
+"""F1 beside the peers, abstention, calibration, precision and other checkpoints."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from benchmarks.common import Row, Setup, paired_gap, percent
+from benchmarks.peer_runs import FULL_READERS, RETRIEVER, peer_scores
+from chunker import Reader
+from chunker.data.examples import Example, sample
+from chunker.data.squad import load_squad
+from chunker.effort import Effort
+from chunker.evaluation import answer_all, best_candidate_f1, score_results
+
+OTHER_CHECKPOINTS = (
+    "distilbert/distilbert-base-cased-distilled-squad",
+    "deepset/roberta-base-squad2",
+)
+_MAX_WORDS_FOR_FULL_READS = 3000
+_UNRELATED = {
+    "squad": "covidqa",
+    "newwiki": "searches",
+    "covidqa": "newwiki",
+    "fairytaleqa": "squad",
+    "searches": "fairytaleqa",
+}
+"""For each set's questions, the set whose documents they are wrongly put to."""
+
+
+def overlaps(
+    reader: Reader, examples: Sequence[Example], effort: Effort = "balanced"
+) -> list[float]:
+    return list(map(best_candidate_f1, examples, answer_all(reader, examples, effort)))
+
+
+def against_retrieval(setup: Setup) -> Iterator[Row]:
+    """The best candidate's F1 beside BM25 plus reader."""
+    reader, all_ours, all_theirs = setup.cached_reader(), [], []
+
+    def row(name: str, ours: list[float], theirs: list[float]) -> Row:
+        figures = {"chunker": percent(ours), RETRIEVER: percent(theirs)}
+        return {"set": name, "questions": len(ours), **figures, "gap": paired_gap(ours, theirs)}
+
+    for name, examples in {**setup.sets, "long": setup.long_file}.items():
+        ours = overlaps(reader, examples)
+        theirs = peer_scores(setup, [RETRIEVER], name, examples, len(examples))[RETRIEVER]
+        yield row(name, ours, theirs)
+        if name in setup.sets:
+            all_ours += ours
+            all_theirs += theirs
+    yield row("five sets", all_ours, all_theirs)
+
+
+def against_all_peers(setup: Setup) -> Iterator[Row]:
+    """The same beside all three peers, on the questions that the full readers have answered."""
+    reader, gaps = setup.cached_reader(), []
+    for name, examples in setup.sets.items():
+        peers = peer_scores(setup, FULL_READERS, name, examples, setup.full_read_questions)
+        examples = examples[: len(peers[FULL_READERS[0]])]
+        peers |= peer_scores(setup, [RETRIEVER], name, examples, len(examples))
+        ours, best = overlaps(reader, examples), max(peers.values(), key=fmean)
+        gaps.append(fmean(ours) - fmean(best))
+        figures = {peer: percent(scores) for peer, scores in {"chunker": ours, **peers}.items()}
+        yield {
+            "set": name,
+            "questions": len(ours),
+            **figures,
+            "gap to best": paired_gap(ours, best),
+        }
+    yield {"set": "mean of sets", "gap to best": f"{percent(gaps):+.1f}"}
+
+
+def abstention(setup: Setup) -> Iterator[Row]:
+    """How often no answer is given, what that costs, and how honest the scores are."""
+    unrelated = [
+        replace(example, documents=other.documents, answers=(), spans=())
+        for name, examples in setup.sets.items()
+        for example, other in zip(examples[:30], setup.sets[_UNRELATED[name]], strict=False)
+    ]
+    groups = {
+        **setup.sets,
+        "five sets": setup.examples,
+        "unrelated document": unrelated,
+        "squad/v2-dev": sample(load_squad(setup.data / "squad" / "v2-dev.json.gz"), 200),
+    }
+    shown = "total f1 HasAns_f1 NoAns_f1 best_candidate_f1 no_answer_percent mean_reads".split()
+    reader = setup.cached_reader()
+    for name, examples in groups.items():
+        scores = score_results(examples, answer_all(reader, examples, "balanced"))
+        figures = {figure: round(scores[figure], 1) for figure in shown if figure in scores}
+        yield {"set": name, **figures, "calibration_error": round(scores["calibration_error"], 3)}
+
+
+def precision(setup: Setup) -> Iterator[Row]:
+    """The default int8 beside fp32."""
+    int8, fp32 = (overlaps(setup.cached_reader(None, p), setup.examples) for p in ("int8", "fp32"))
+    figures = {"int8": percent(int8), "fp32": percent(fp32)}
+    yield {"questions": len(int8), **figures, "gap": paired_gap(int8, fp32)}
+
+
+def other_checkpoints(setup: Setup) -> Iterator[Row]:
+    """The shipped navigator on encoders that it was not trained with, beside every window read."""
+    short = [e for e in setup.examples if len(e.texts[0].split()) <= _MAX_WORDS_FOR_FULL_READS]
+    examples = short[: setup.checkpoint_questions]
+    for model in OTHER_CHECKPOINTS:
+        reader = setup.cached_reader(model)
+        skim, full = overlaps(reader, examples), overlaps(reader, examples, "full")
+        figures = {"balanced": percent(skim), "full": percent(full)}
+        yield {
+            "checkpoint": model,
+            "questions": len(skim),
+            **figures,
+            "gap": paired_gap(skim, full),
+        }

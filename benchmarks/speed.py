@@ -1,0 +1,105 @@
+"""Time beside the peers, and growth with a document's size. Nothing here uses the read cache."""
+
+import time
+import tracemalloc
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from statistics import fmean, median
+
+from benchmarks.common import Row, Setup
+from benchmarks.peer_runs import FULL_READERS, RETRIEVER, run_peers
+from benchmarks.questions import SETS
+from chunker import Reader
+from chunker.data.examples import Example
+from chunker.data.squad import PARAGRAPH_BREAK, load_squad
+from chunker.reading.loop import ReadingLoop
+from chunker.text.index import Index
+
+_SIZES = (10_000, 100_000, 1_000_000)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def first_questions(reader: Reader, examples: Sequence[Example]) -> list[float]:
+    """The time of each question as the first on its document, and so with indexing."""
+    reader.ask("Who warms up?", "Ida warms up before the clock starts.")
+    loop = reader.loop
+    return [
+        seconds(partial(Reader(loop.head, loop.navigator).ask, example.question, example.texts))
+        for example in examples
+    ]
+
+
+def speed(setup: Setup) -> Iterator[Row]:
+    """Seconds a question on the squad articles, indexing included.
+
+    A peer's time hardly depends on the question, and is long, so it is taken on the first few. Ours
+    does depend on it, so the last column takes ours on all of them.
+    """
+    examples = setup.sets["squad"]
+    ours = first_questions(setup.reader(), examples)
+    yield {"reader": "chunker", "questions": len(ours), "seconds": round(fmean(ours), 3)}
+
+    few = setup.timed_questions
+    plan = [("float32", FULL_READERS, few), ("float32", [RETRIEVER], 4 * few)]
+    plan += [("bfloat16", FULL_READERS, max(few // 5, 1)), ("bfloat16", [RETRIEVER], few)]
+    for dtype, peers, count in plan:
+        times = defaultdict(list)
+        for row in run_peers(setup, peers, {e.id: e for e in examples[:count]}, "--dtype", dtype):
+            times[row["peer"]].append(row["seconds"])
+        for peer, theirs in times.items():
+            yield {
+                "reader": f"{peer}, {dtype}",
+                "questions": count,
+                "seconds": round(fmean(theirs), 2),
+                "times ours, same questions": round(fmean(theirs) / fmean(ours[:count]), 1),
+                "times ours, all questions": round(fmean(theirs) / fmean(ours), 1),
+            }
+
+
+def later_questions(setup: Setup) -> Iterator[Row]:
+    """Seconds a question once the document is indexed: the same questions, in turns, on both."""
+    reader = setup.reader()
+    articles = {e.id: e for name in SETS[:2] for e in load_squad(setup.data / name / "dev.json.gz")}
+    pairs = [(articles[example.id], example) for example in setup.long_file]
+    for pair in pairs:
+        for example in pair:
+            reader.loop.indexes.get(example.texts)
+    times = [[seconds(partial(reader.ask, e.question, e.texts)) for e in pair] for pair in pairs]
+    article, long_file = map(fmean, zip(*times, strict=True))
+    figures = {"own article": round(article, 3), "100,000 words": round(long_file, 3)}
+    yield {"questions": len(pairs), **figures, "ratio": round(long_file / article, 2)}
+
+
+def scaling(setup: Setup) -> Iterator[Row]:
+    """Indexing and keyword search on distinct documents joined. Reads cost the same at any size."""
+    files = [setup.data / name / f"{split}.json.gz" for name in SETS for split in ("dev", "train")]
+    text = PARAGRAPH_BREAK.join(dict.fromkeys(e.texts[0] for f in files for e in load_squad(f)))
+    loop = setup.reader().loop
+    for words in _SIZES:
+        texts = (text[: len(text) - len(text.split(maxsplit=words)[words])],)
+        build = partial(Index, texts, loop.head.tokenizer)
+        indexing = median(seconds(build) for _ in range(3))
+        tracemalloc.start()
+        loop.indexes.get(texts)
+        kept, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        asked = setup.sets["squad"][:20]
+        search = fmean(seconds(partial(_first_region, loop, e.question, texts)) for e in asked)
+        yield {
+            "words": words,
+            "indexing, s": round(indexing, 3),
+            "keyword search, ms": round(1000 * search, 1),
+            "index, MB": round(kept / 1e6, 1),
+            "peak while indexing, MB": round(peak / 1e6, 1),
+        }
+
+
+def _first_region(loop: ReadingLoop, question: str, texts: tuple[str, ...]) -> None:
+    if search := loop.search(question, texts):
+        search.region(0)
