@@ -18,7 +18,7 @@ from agents.ppo import train_ppo
 from agents.reinforce import train_reinforce
 from agents.scouting import scout
 from agents.value_training import abstention_threshold, calibrate, train_value
-from agents.variations import vary
+from agents.variations import short_misses, vary
 from chunker.data.examples import Example, check_questions
 from chunker.effort import PRICES
 from chunker.encoder.checkpoint import Checkpoint
@@ -142,6 +142,7 @@ def _learn_keywords(
 
 def _read(examples: list[Example], count: int, loop: ReadingLoop, seed: int) -> list[Task]:
     varied = vary(examples, loop.navigator.lexicon, random.Random(seed), unrelated=True)[:count]
+    varied += short_misses(varied, random.Random(seed))
     rng, tasks = random.Random(0), []
     for example in track(varied, "Reading"):
         task = Task.of(example, loop)

@@ -12,6 +12,9 @@ from chunker.text.words import WORD, to_terms
 REWORDED, CROPPED, UNRELATED = 0.12, 0.06, 0.09
 """The share of questions that get each variation."""
 
+SHORT_MISSES = 0.12
+"""Extra questions, as a share, that are put to a few sentences which do not answer them."""
+
 _RARE = 0.45
 
 
@@ -31,6 +34,20 @@ def vary(
             example = misplace(example, rng.choice(examples))
         varied.append(example)
     return varied
+
+
+def short_misses(examples: Sequence[Example], rng: random.Random) -> list[Example]:
+    """Without these, every short text in training would hold its question's answer.
+
+    Half of the texts come from the question's own document, and so are on its subject.
+    """
+    located = [example for example in examples if example.spans]
+    misses = []
+    for example in rng.sample(located, min(round(SHORT_MISSES * len(examples)), len(located))):
+        siblings = [e for e in located if e.documents == example.documents and e is not example]
+        other = rng.choice(siblings if siblings and rng.random() < 0.5 else located)
+        misses.append(misplace(example, crop(other, rng)))
+    return [miss for miss in misses if not miss.answers]
 
 
 def reword(

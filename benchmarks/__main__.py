@@ -31,9 +31,9 @@ def main(
     questions: Annotated[int, typer.Option(help="From each dev set.")] = 150,
     full_read_questions: Annotated[
         int, typer.Option(help="From each set, at least. Stored scores are not taken again.")
-    ] = 20,
-    checkpoint_questions: int = 60,
-    timed_questions: int = 5,
+    ] = 17,
+    checkpoint_questions: int = 15,
+    timed_questions: int = 2,
 ) -> None:
     if unknown := set(parts or ()) - PARTS.keys():
         raise typer.BadParameter(f"there is no part {', '.join(unknown)}")

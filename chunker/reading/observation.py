@@ -32,7 +32,7 @@ def observe(episode: Episode) -> Floats:
         2 * assessment.holds_answer - 1,
         2 * latest_scores.max() - 1,
         *near_cuts,
-        2 * episode.memory[best_read].chunk_features[1] - 1,
+        2 * episode.memory[best_read].margin - 1,
         2 * unread,
         _log(unread),
         _log(assessment.unfound * max(gains) / (unread + 0.01)),

@@ -31,6 +31,11 @@ class Read:
     profile: Floats  # (POSITIONS, PROFILE_CHANNELS)
     logits: SpanLogits
 
+    @property
+    def margin(self) -> float:
+        """The best span over "no answer": about 0 on unrelated text, and 1 on the answer."""
+        return float(self.chunk_features[1])
+
 
 def window_rows(window: Window) -> Ints:
     return np.concatenate([np.arange(piece.start, piece.end) for piece in window])

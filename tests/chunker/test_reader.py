@@ -51,6 +51,14 @@ def test_an_unrelated_question_gets_candidates_but_no_answer(reader, lighthouse)
     assert result.answers
 
 
+@pytest.mark.parametrize(
+    "text", ["Ida won the cup.", "Oslo", "The shop closes at noon. It is small."]
+)
+@pytest.mark.parametrize("question", ["What is the boiling point of lead?", "Who wrote Hamlet?"])
+def test_a_short_text_is_not_taken_to_hold_the_answer(reader, question, text):
+    assert reader.ask(question, text).answer is None
+
+
 def test_more_effort_reads_more(reader, lighthouse):
     question = "What did the men do for fun?"
     efforts = ("fast", "thorough", "full")
