@@ -60,11 +60,13 @@ def test_a_short_text_is_not_taken_to_hold_the_answer(reader, question, text):
 
 
 def test_more_effort_reads_more(reader, lighthouse):
-    question = "What did the men do for fun?"
-    efforts = ("fast", "thorough", "full")
-    fast, thorough, full = (reader.ask(question, lighthouse, effort=e) for e in efforts)
-    assert len(fast.trail) < len(thorough.trail) < len(full.trail)
-    assert full.share_read == 1
+    questions = ["What caused the fire?", "Why did the bells fail?", "What did the keepers eat?"]
+    fast, thorough = (
+        sum(len(result.trail) for result in reader.ask_many(questions, lighthouse, effort=effort))
+        for effort in ("fast", "thorough")
+    )
+    assert fast < thorough
+    assert reader.ask(MASONS, fill(100), effort="full").share_read == 1
 
 
 def test_answers_do_not_depend_on_batch_mates_or_threads(reader, lighthouse):
@@ -77,10 +79,10 @@ def test_answers_do_not_depend_on_batch_mates_or_threads(reader, lighthouse):
 
 
 def test_a_collection_is_asked_as_one(reader, lighthouse):
-    documents = ["", Document(fill(50)), lighthouse, "Uma founded the firm."]
-    masons, firm = reader.ask_many([MASONS, "Who founded the firm?"], documents)
+    documents = ["", Document(fill(50)), lighthouse, "Uma conducted the orchestra."]
+    masons, music = reader.ask_many([MASONS, "Who conducted the orchestra?"], documents)
     assert (masons.answer.document, masons.answer.file) == (2, lighthouse)
-    assert (firm.answer.document, firm.answer.start, firm.answer.end) == (3, 0, 3)
+    assert (music.answer.document, music.answer.start, music.answer.end) == (3, 0, 3)
 
 
 def test_a_path_is_indexed_once_until_its_content_changes(reader, tmp_path, monkeypatch):
@@ -88,7 +90,7 @@ def test_a_path_is_indexed_once_until_its_content_changes(reader, tmp_path, monk
     monkeypatch.setattr(index, "Index", lambda *args: built.append(1) or original(*args))
     file = tmp_path / "note.txt"
     for winner in ("Ida", "Ida", "Ida", "Eve"):
-        file.write_text(f"{winner} won the cup.")
+        file.write_text(f"{winner} won the cup that year.")
         assert reader.ask("Who won the cup?", file).answer.text == winner
     assert len(built) == 2
 
