@@ -34,6 +34,7 @@ from chunker.navigator.navigator import OWN_ENCODER, Settings
 from chunker.progress import track
 from chunker.reader import find_model
 from chunker.reading.actions import LEARNABLE
+from chunker.reading.episode import Episode
 from chunker.reading.loop import ReadingLoop
 from chunker.reading.policies import Learned
 from chunker.storage import atomic_folder
@@ -98,14 +99,14 @@ def train_policy(recipe: PolicyRecipe, data: Sequence[Path], out: Path) -> dict[
         log.info("Training the value network on %d questions.", len(train))
         train_value(modules.value, train, recipe.value_epochs, random.Random(recipe.seed))
         calibrate(modules.value, held_out)
-        settings = replace(settings, abstain_below=abstention_threshold(modules.value, held_out))
-        loop.navigator = replace(loop.navigator, settings=settings)
 
         log.info("Training the policy with %s for %d steps.", recipe.agent, recipe.steps)
         # Unanswerable questions would teach it to give up whenever few words match.
         answerable = [task for task in train if task.example.answers]
         _learn_policy(recipe, modules, TaskSet.fixed(answerable or train, loop))
-        figures = _held_out_figures(held_out, loop)
+        episodes = _run_unmasked(held_out, loop)
+        settings = replace(settings, abstain_below=abstention_threshold(held_out, episodes))
+        figures = _figures(held_out, episodes, settings.abstain_below)
 
         record = {
             "recipe": {"name": "policy", **asdict(recipe)},
@@ -162,14 +163,17 @@ def _learn_policy(recipe: PolicyRecipe, modules: NavigatorModules, tasks: TaskSe
     train(modules.policy, vector, recipe.steps, recipe.seed)
 
 
-def _held_out_figures(tasks: list[Task], loop: ReadingLoop) -> dict[str, float]:
-    settings = loop.navigator.settings
-    policy = Learned(loop.navigator.policy, LEARNABLE[settings.actions])
+def _run_unmasked(tasks: list[Task], loop: ReadingLoop) -> list[Episode]:
+    policy = Learned(loop.navigator.policy, LEARNABLE[loop.navigator.settings.actions])
     episodes = [
         replace(task, menu=None).episode(policy.actions, PRICES["balanced"]) for task in tasks
     ]
     loop.run(episodes, policy)
-    scores = (t.final_f1(e, settings.abstain_below) for t, e in zip(tasks, episodes, strict=True))
+    return episodes
+
+
+def _figures(tasks: list[Task], episodes: list[Episode], abstain_below: float) -> dict[str, float]:
+    scores = (t.final_f1(e, abstain_below) for t, e in zip(tasks, episodes, strict=True))
     return {
         "questions": len(tasks),
         "f1": round(100 * fmean(scores), 1),

@@ -7,7 +7,7 @@ So each question gets its likely jumps and a random few strides, and training ma
 import random
 
 from chunker.keywords.search import Search
-from chunker.reading.actions import MAX_READS, STRIDES
+from chunker.reading.actions import MAX_READS, STRIDE_ORIGINS, STRIDES
 from chunker.text.index import Window
 
 _MIN_JUMPS = 3
@@ -27,6 +27,6 @@ def scout(search: Search, rng: random.Random) -> list[Window]:
         regions.mark_read(piece, unread)
 
     path = list(jumps)
-    for origin in dict.fromkeys([jumps[0], rng.choice(jumps[:2])]):
+    for origin in dict.fromkeys([jumps[0], rng.choice(jumps[:STRIDE_ORIGINS])]):
         path.insert(path.index(origin) + 1, regions.shifted(origin, rng.choice(STRIDES)))
     return [(piece,) for piece in dict.fromkeys(path)]

@@ -13,12 +13,13 @@ from chunker.arrays import Array
 from chunker.data.metrics import RIGHT_F1
 from chunker.navigator.value_network import ValueNetwork
 from chunker.reading.assessment import INPUT_SHAPES, MEMORY, value_inputs
+from chunker.reading.episode import Episode
 from chunker.reading.read import Read
 from chunker.reading.spans import CANDIDATES
 from envs.tasks import Task
 
 ABSTENTION_COST = 0.02
-_MAX_THRESHOLD = 0.35
+_THRESHOLDS = [percent / 100 for percent in range(36)]
 
 
 def train_value(
@@ -59,16 +60,15 @@ def calibrate(network: ValueNetwork, tasks: Sequence[Task]) -> None:
     network.calibration = torch.stack([change[0].exp(), change[1]]).detach()
 
 
-def abstention_threshold(network: ValueNetwork, tasks: Sequence[Task]) -> float:
-    """The score below which giving no answer costs `ABSTENTION_COST` on answerable tasks."""
-    answerable = [task for task in tasks if task.example.answers]
-    if not answerable:
-        return 0.0
-    scores, overlaps, weights = _best_after_each_read(network, answerable)
-    scores, order = scores.sort()
-    lost = (overlaps * weights)[order].cumsum(dim=0) / weights.sum()
-    too_costly = scores[lost > ABSTENTION_COST]
-    return round(min([*too_costly[:1].tolist(), _MAX_THRESHOLD]), 3)
+def abstention_threshold(tasks: Sequence[Task], episodes: Sequence[Episode]) -> float:
+    """The highest threshold at which abstaining costs `ABSTENTION_COST` on answerable tasks."""
+    ended = [(t, e, e.best) for t, e in zip(tasks, episodes, strict=True) if t.example.answers]
+
+    def cost(threshold: float) -> float:
+        return sum(t.f1(best[0]) - t.final_f1(e, threshold) for t, e, best in ended if best)
+
+    affordable = (t for t in _THRESHOLDS if ended and cost(t) <= ABSTENTION_COST * len(ended))
+    return max(affordable, default=0.0)
 
 
 @torch.no_grad()

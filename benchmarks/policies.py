@@ -1,7 +1,7 @@
 """The learned policy beside baselines that have the same keyword scores and value network."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +9,8 @@ import numpy as np
 from benchmarks.common import Row, Setup, paired_gap, percent
 from chunker.arrays import Floats
 from chunker.effort import PRICES, Effort
-from chunker.keywords.search import Search
-from chunker.reading.actions import MAX_READS, START, STOP, STRIDES, Skim
+from chunker.reading.actions import MAX_READS, START, STOP, Skim
 from chunker.reading.policies import Learned, Policy, Threshold, top_k
-from chunker.text.index import Window
 from envs.tasks import Task
 
 _EFFORTS: tuple[Effort, ...] = ("fast", "balanced", "thorough")
@@ -24,14 +22,6 @@ class Run:
     f1: Floats
     reads: float
     actions: Counter[str]
-
-
-@dataclass(frozen=True)
-class JumpsOnly(Skim):
-    def targets(
-        self, search: Search, latest: Window, read: Collection[Window]
-    ) -> list[Window | None]:
-        return [*[None] * len(STRIDES), *super().targets(search, latest, read)[len(STRIDES) :]]
 
 
 class Arena:
@@ -93,7 +83,7 @@ def policies(setup: Setup) -> Iterator[Row]:
 def actions(setup: Setup) -> Iterator[Row]:
     """Each action's share of the decisions, and the same policy with its strides masked."""
     arena = Arena(setup)
-    no_strides = Learned(arena.reader.loop.navigator.policy, JumpsOnly())
+    no_strides = Learned(arena.reader.loop.navigator.policy, Skim(stride_origins=0))
     for effort in _EFFORTS:
         run, without = (arena.run(p, PRICES[effort]) for p in (arena.reader.policy, no_strides))
         shares = {name: percent(run.actions[name] / run.actions.total()) for name in Skim.names}

@@ -11,10 +11,6 @@ from chunker.reading.episode import Episode
 from chunker.text.document import Document
 from chunker.text.index import Index, Piece
 
-_MIN_MARGIN = 0.1
-"""No answer is given from a window that the encoder rates as it does unrelated text. In a text of a
-few words, a span can otherwise pass the threshold just by having no rivals."""
-
 
 @dataclass(frozen=True)
 class Answer:
@@ -80,8 +76,7 @@ def summarise(
         for piece in visit.window:
             trail.append(Step(piece.document, *index.characters(piece), visit.action, visit.value))
             was_read[piece.start : piece.end] = True
-    supported = episode.memory[episode.assessment.best[0]].margin >= _MIN_MARGIN
-    answer = answers[0] if answers and answers[0].score >= abstain_below and supported else None
+    answer = answers[0] if episode.answer(abstain_below) else None
     return Result(question, answer, answers, tuple(trail), float(was_read.mean()))
 
 

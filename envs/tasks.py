@@ -46,8 +46,7 @@ class Task:
         return f1(self.search.index.text(span) if span else "", self.example.answers)
 
     def final_f1(self, episode: Episode, abstain_below: float = 0.0) -> float:
-        best = episode.best
-        return self.f1(best[0] if best and best[1] >= abstain_below else None)
+        return self.f1(episode.answer(abstain_below))
 
     def answers_in(self, window: Window) -> list[Piece]:
         """The labelled answers that lie whole in `window`."""

@@ -55,6 +55,8 @@ class Skim:
     """From the best keyword region: the same strides, `jump` and `stop`. It never rereads."""
 
     budget: int = MAX_READS
+    stride_origins: int | None = None
+    """If set, strides are masked except from this many of the best keyword regions."""
     names = (*_STRIDE_NAMES, JUMP, STOP)
 
     def opening(self, search: Search) -> Sequence[Window]:
@@ -63,7 +65,9 @@ class Skim:
     def targets(
         self, search: Search, latest: Window, read: Collection[Window]
     ) -> list[Window | None]:
-        strides = Strides().targets(search, latest, read)
+        origins = self.stride_origins
+        may_stride = origins is None or latest[-1] in map(search.region, range(origins))
+        strides = Strides().targets(search, latest, read) if may_stride else [None] * len(STRIDES)
         return [*(None if w in read else w for w in strides), _next_region(search, read), None]
 
 
@@ -92,7 +96,14 @@ class Sweep:
         return [None]
 
 
-LEARNABLE: dict[str, ActionSet] = {"skim": Skim(), "strides": Strides()}
+STRIDE_ORIGINS = 2
+"""Training can afford to practise strides from only so many regions. Where a policy has not
+practised them it overrates them, so a trained one is kept to the same regions."""
+
+LEARNABLE: dict[str, Skim | Strides] = {
+    "skim": Skim(stride_origins=STRIDE_ORIGINS),
+    "strides": Strides(),
+}
 
 
 def _next_region(search: Search, read: Collection[Window]) -> Window | None:

@@ -13,6 +13,10 @@ from chunker.reading.assessment import MEMORY, Assessment
 from chunker.reading.read import Read
 from chunker.text.index import Piece, Window
 
+_MIN_MARGIN = 0.1
+"""A text of one window gets no answer if the encoder rates it as it does unrelated text. A span
+could otherwise pass any threshold just by having no rivals."""
+
 
 @dataclass(frozen=True)
 class Visit:
@@ -82,6 +86,14 @@ class Episode:
         number, slot = self.assessment.best
         spans = self.memory[number].spans
         return (spans[slot], float(self.assessment.scores[number, slot])) if spans else None
+
+    def answer(self, abstain_below: float) -> Piece | None:
+        """The best candidate, if it is good enough to stand by."""
+        is_short = len(self.search.index.tokens) <= self.search.regions.length
+        if is_short and self.memory[self.assessment.best[0]].margin < _MIN_MARGIN:
+            return None
+        best = self.best
+        return best[0] if best and best[1] >= abstain_below else None
 
     def act(self, action: int) -> None:
         """Take an action. A masked one reads nothing, and is paid for as a read."""
