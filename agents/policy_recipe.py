@@ -172,7 +172,9 @@ def _run_unmasked(tasks: list[Task], loop: ReadingLoop) -> list[Episode]:
     return episodes
 
 
-def _figures(tasks: list[Task], episodes: list[Episode], abstain_below: float) -> dict[str, float]:
+def _figures(
+    tasks: list[Task], episodes: list[Episode], abstain_below: float | None
+) -> dict[str, float]:
     scores = (t.final_f1(e, abstain_below) for t, e in zip(tasks, episodes, strict=True))
     return {
         "questions": len(tasks),

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
 import torch
@@ -18,7 +19,7 @@ from chunker.reading.read import Read
 from chunker.reading.spans import CANDIDATES
 from envs.tasks import Task
 
-ABSTENTION_COST = 0.02
+ABSTENTION_COST = 0.025
 _THRESHOLDS = [percent / 100 for percent in range(36)]
 
 
@@ -62,13 +63,12 @@ def calibrate(network: ValueNetwork, tasks: Sequence[Task]) -> None:
 
 def abstention_threshold(tasks: Sequence[Task], episodes: Sequence[Episode]) -> float:
     """The highest threshold at which abstaining costs `ABSTENTION_COST` on answerable tasks."""
-    ended = [(t, e, e.best) for t, e in zip(tasks, episodes, strict=True) if t.example.answers]
+    ended = [(t, e) for t, e in zip(tasks, episodes, strict=True) if t.example.answers]
 
     def cost(threshold: float) -> float:
-        return sum(t.f1(best[0]) - t.final_f1(e, threshold) for t, e, best in ended if best)
+        return fmean(t.final_f1(e) - t.final_f1(e, threshold) for t, e in ended)
 
-    affordable = (t for t in _THRESHOLDS if ended and cost(t) <= ABSTENTION_COST * len(ended))
-    return max(affordable, default=0.0)
+    return max((t for t in _THRESHOLDS if ended and cost(t) <= ABSTENTION_COST), default=0.0)
 
 
 @torch.no_grad()

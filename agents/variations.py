@@ -44,7 +44,7 @@ def short_misses(examples: Sequence[Example], rng: random.Random) -> list[Exampl
     located = [example for example in examples if example.spans]
     misses = []
     for example in rng.sample(located, min(round(SHORT_MISSES * len(examples)), len(located))):
-        siblings = [e for e in located if e.documents == example.documents and e is not example]
+        siblings = [e for e in located if e.sources == example.sources and e is not example]
         other = rng.choice(siblings if siblings and rng.random() < 0.5 else located)
         misses.append(misplace(example, crop(other, rng)))
     return [miss for miss in misses if not miss.answers]
@@ -75,7 +75,7 @@ def crop(example: Example, rng: random.Random) -> Example:
     first = stop_before + 2 if stop_before >= 0 else 0
     last = text.find(". ", end + after - 1) + 1 or len(text)
     return replace(
-        example, documents=(Document(text[first:last]),), spans=((0, start - first, end - first),)
+        example, sources=(Document(text[first:last]),), offsets=((0, start - first, end - first),)
     )
 
 
@@ -83,7 +83,7 @@ def misplace(example: Example, other: Example) -> Example:
     """Put the question to `other`'s documents, where it has no answer unless they hold its text."""
     if any(answer in d.text for answer in example.answers for d in other.documents):
         return example
-    return replace(example, documents=other.documents, answers=(), spans=())
+    return replace(example, sources=other.sources, answers=(), offsets=(), kind="span")
 
 
 def _spellings(examples: Sequence[Example]) -> dict[str, str]:

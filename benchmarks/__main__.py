@@ -1,6 +1,7 @@
 """Run the benchmark's parts, and print each as a Markdown table."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -34,21 +35,29 @@ def main(
     ] = 17,
     checkpoint_questions: int = 15,
     timed_questions: int = 2,
+    bf16_full_reads: Annotated[
+        bool, typer.Option(help="Minutes each, on a CPU without bf16.")
+    ] = False,
 ) -> None:
     if unknown := set(parts or ()) - PARTS.keys():
         raise typer.BadParameter(f"there is no part {', '.join(unknown)}")
     sizes = questions, full_read_questions, checkpoint_questions, timed_questions
-    setup = Setup(data, peer_python, threads, *sizes)
+    setup = Setup(data, peer_python, threads, *sizes, bf16_full_reads)
     for part in parts or PARTS:
-        print(f"## {part}\n\n{markdown(list(PARTS[part](setup)))}\n", flush=True)
+        print(f"\n## {part}\n", flush=True)
+        print_markdown(PARTS[part](setup))
 
 
-def markdown(rows: list[Row]) -> str:
-    columns = list(dict.fromkeys(column for row in rows for column in row))
-    cells = [[str(row.get(column, "")) for column in columns] for row in rows]
-    return "\n".join(
-        f"| {' | '.join(line)} |" for line in [columns, ["---"] * len(columns), *cells]
-    )
+def print_markdown(rows: Iterable[Row]) -> None:
+    """Row by row, so that a run which is cut short keeps what it measured."""
+    columns: list[str] = []
+    for row in rows:
+        lines = []
+        if not columns:
+            columns = list(row)
+            lines = [columns, ["---"] * len(columns)]
+        for line in [*lines, [str(row.get(column, "")) for column in columns]]:
+            print(f"| {' | '.join(line)} |", flush=True)
 
 
 typer.run(main)

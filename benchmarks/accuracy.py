@@ -7,10 +7,12 @@ from statistics import fmean
 from benchmarks.common import Row, Setup, paired_gap, percent
 from benchmarks.peer_runs import FULL_READERS, RETRIEVER, peer_scores
 from chunker import Reader
+from chunker.data.dataset import load_examples
 from chunker.data.examples import Example, sample
-from chunker.data.squad import load_squad
+from chunker.data.metrics import f1
+from chunker.data.sets.squad import Squad
 from chunker.effort import Effort
-from chunker.evaluation import answer_all, best_candidate_f1, score_results
+from chunker.evaluation import Conduct, answer_all
 
 OTHER_CHECKPOINTS = (
     "distilbert/distilbert-base-cased-distilled-squad",
@@ -30,7 +32,11 @@ _UNRELATED = {
 def overlaps(
     reader: Reader, examples: Sequence[Example], effort: Effort = "balanced"
 ) -> list[float]:
-    return list(map(best_candidate_f1, examples, answer_all(reader, examples, effort)))
+    """The F1 of each best candidate, whether or not the reader stood by it."""
+    return [
+        f1(result.answers[0].text if result.answers else "", example.answers)
+        for example, result in answer_all(reader, examples, effort)
+    ]
 
 
 def against_retrieval(setup: Setup) -> Iterator[Row]:
@@ -73,7 +79,7 @@ def against_all_peers(setup: Setup) -> Iterator[Row]:
 def abstention(setup: Setup) -> Iterator[Row]:
     """How often no answer is given, what that costs, and how honest the scores are."""
     unrelated = [
-        replace(example, documents=other.documents, answers=(), spans=())
+        replace(example, sources=other.sources, answers=(), offsets=())
         for name, examples in setup.sets.items()
         for example, other in zip(examples[:30], setup.sets[_UNRELATED[name]], strict=False)
     ]
@@ -81,14 +87,18 @@ def abstention(setup: Setup) -> Iterator[Row]:
         **setup.sets,
         "five sets": setup.examples,
         "unrelated document": unrelated,
-        "squad/v2-dev": sample(load_squad(setup.data / "squad" / "v2-dev.json.gz"), 200),
+        "squad/v2-dev": sample(load_examples(setup.data / "squad" / "v2-dev.json.gz"), 200),
     }
-    shown = "total f1 HasAns_f1 NoAns_f1 best_candidate_f1 no_answer_percent mean_reads".split()
     reader = setup.cached_reader()
     for name, examples in groups.items():
-        scores = score_results(examples, answer_all(reader, examples, "balanced"))
-        figures = {figure: round(scores[figure], 1) for figure in shown if figure in scores}
-        yield {"set": name, **figures, "calibration_error": round(scores["calibration_error"], 3)}
+        conduct, given = Conduct(Squad()), []
+        for example, result in answer_all(reader, examples):
+            conduct.add(example, result)
+            given.append(f1(result.answer.text if result.answer else "", example.answers))
+        figures = {
+            k: round(v, 3 if k.endswith("error") else 1) for k, v in conduct.figures().items()
+        }
+        yield {"set": name, "questions": len(examples), "f1": percent(given), **figures}
 
 
 def precision(setup: Setup) -> Iterator[Row]:

@@ -23,6 +23,7 @@ class Setup:
     full_read_questions: int
     checkpoint_questions: int
     timed_questions: int
+    time_full_reads_in_bf16: bool
 
     @cached_property
     def sets(self) -> dict[str, list[Example]]:

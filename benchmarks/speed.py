@@ -11,8 +11,9 @@ from benchmarks.common import Row, Setup
 from benchmarks.peer_runs import FULL_READERS, RETRIEVER, run_peers
 from benchmarks.questions import SETS
 from chunker import Reader
+from chunker.data.dataset import load_examples
 from chunker.data.examples import Example
-from chunker.data.squad import PARAGRAPH_BREAK, load_squad
+from chunker.data.layout import PARAGRAPH_BREAK
 from chunker.reading.loop import ReadingLoop
 from chunker.text.index import Index
 
@@ -43,29 +44,35 @@ def speed(setup: Setup) -> Iterator[Row]:
     """
     examples = setup.sets["squad"]
     ours = first_questions(setup.reader(), examples)
-    yield {"reader": "chunker", "questions": len(ours), "seconds": round(fmean(ours), 3)}
 
+    def row(reader: str, times: list[float]) -> Row:
+        return {
+            "reader": reader,
+            "questions": len(times),
+            "seconds": round(fmean(times), 3),
+            "times ours, same questions": round(fmean(times) / fmean(ours[: len(times)]), 1),
+            "times ours, all questions": round(fmean(times) / fmean(ours), 1),
+        }
+
+    yield row("chunker", ours)
     few = setup.timed_questions
-    plan = [("float32", FULL_READERS, few), ("float32", [RETRIEVER], 4 * few)]
-    plan += [("bfloat16", FULL_READERS, max(few // 5, 1)), ("bfloat16", [RETRIEVER], few)]
+    plan = [("float32", FULL_READERS, few), ("float32", [RETRIEVER], 10 * few)]
+    plan += [("bfloat16", [RETRIEVER], few)]
+    if setup.time_full_reads_in_bf16:
+        plan += [("bfloat16", FULL_READERS, 1)]
     for dtype, peers, count in plan:
         times = defaultdict(list)
-        for row in run_peers(setup, peers, {e.id: e for e in examples[:count]}, "--dtype", dtype):
-            times[row["peer"]].append(row["seconds"])
-        for peer, theirs in times.items():
-            yield {
-                "reader": f"{peer}, {dtype}",
-                "questions": count,
-                "seconds": round(fmean(theirs), 2),
-                "times ours, same questions": round(fmean(theirs) / fmean(ours[:count]), 1),
-                "times ours, all questions": round(fmean(theirs) / fmean(ours), 1),
-            }
+        for run in run_peers(setup, peers, {e.id: e for e in examples[:count]}, "--dtype", dtype):
+            times[run["peer"]].append(run["seconds"])
+        yield from (row(f"{peer}, {dtype}", theirs) for peer, theirs in times.items())
 
 
 def later_questions(setup: Setup) -> Iterator[Row]:
     """Seconds a question once the document is indexed: the same questions, in turns, on both."""
     reader = setup.reader()
-    articles = {e.id: e for name in SETS[:2] for e in load_squad(setup.data / name / "dev.json.gz")}
+    articles = {
+        e.id: e for name in SETS[:2] for e in load_examples(setup.data / name / "dev.json.gz")
+    }
     pairs = [(articles[example.id], example) for example in setup.long_file]
     for pair in pairs:
         for example in pair:
@@ -79,7 +86,7 @@ def later_questions(setup: Setup) -> Iterator[Row]:
 def scaling(setup: Setup) -> Iterator[Row]:
     """Indexing and keyword search on distinct documents joined. Reads cost the same at any size."""
     files = [setup.data / name / f"{split}.json.gz" for name in SETS for split in ("dev", "train")]
-    text = PARAGRAPH_BREAK.join(dict.fromkeys(e.texts[0] for f in files for e in load_squad(f)))
+    text = PARAGRAPH_BREAK.join(dict.fromkeys(e.texts[0] for f in files for e in load_examples(f)))
     loop = setup.reader().loop
     for words in _SIZES:
         texts = (text[: len(text) - len(text.split(maxsplit=words)[words])],)

@@ -5,6 +5,10 @@ class InputError(ValueError):
     """Something that the user gave cannot be used. The message is one line and names the cause."""
 
 
+class UnaskableError(InputError):
+    """This one question cannot be put to these documents. Others may be."""
+
+
 class ModelError(InputError):
     """A model cannot be found, fetched or opened."""
 

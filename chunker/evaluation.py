@@ -1,69 +1,167 @@
-"""Score a reader on labelled questions."""
+"""Put a data set's questions to a reader, and score the answers as its benchmark does."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from statistics import fmean
+import logging
+from array import array
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 
-from chunker.data.examples import Example, check_questions
-from chunker.data.metrics import RIGHT_F1, calibration_error, exact_match, f1
+from chunker.data.benchmark import Benchmark, Figures, Marks, Prediction
+from chunker.data.breakdown import breakdown, classify
+from chunker.data.dataset import Dataset
+from chunker.data.examples import Example
+from chunker.data.metrics import RIGHT_F1, calibration_error
+from chunker.data.tally import Means, Tally
 from chunker.effort import Effort
-from chunker.progress import progress_bar
-from chunker.reader import Reader
-from chunker.result import Result
-from chunker.text.document import Document
+from chunker.errors import InputError
+from chunker.progress import track
+from chunker.reader import Query, Reader
+from chunker.result import Answer, Result
+
+log = logging.getLogger(__name__)
 
 _QUESTIONS_AT_ONCE = 16
 
 
-def answer_all(reader: Reader, examples: Sequence[Example], effort: Effort) -> list[Result]:
-    """One result an example, in their order."""
-    check_questions(examples, reader.loop.head.tokenizer)
-    by_documents: defaultdict[tuple[Document, ...], list[Example]] = defaultdict(list)
-    for example in examples:
-        by_documents[example.documents].append(example)
-    results: dict[Example, Result] = {}
-    with progress_bar("Answering", len(examples)) as advance:
-        for documents, group in by_documents.items():
-            for first in range(0, len(group), _QUESTIONS_AT_ONCE):
-                batch = group[first : first + _QUESTIONS_AT_ONCE]
-                questions = [example.question for example in batch]
-                answered = reader.ask_many(questions, documents, top_k=1, effort=effort)
-                results.update(zip(batch, answered, strict=True))
-                advance(len(batch))
-    return [results[example] for example in examples]
+class Failures:
+    """Questions that cannot be asked get no answer, so that one does not end a long run."""
+
+    def __init__(self) -> None:
+        self._count, self._first = 0, ""
+
+    def add(self, example: Example, error: InputError) -> None:
+        self._count += 1
+        self._first = self._first or f"question {example.id}: {error}"
+
+    def check(self, asked: int) -> None:
+        """If every question has failed, the fault lies with the model or the file."""
+        if self._count >= asked:
+            raise InputError(self._first)
+
+    def report(self) -> None:
+        if self._count:
+            log.warning(
+                "%d could not be asked and got no answer, first %s", self._count, self._first
+            )
 
 
-def squad_scores(examples: Sequence[Example], predictions: Sequence[str]) -> dict[str, float]:
-    """The figures of the official SQuAD 2.0 scorer, under its names. "" predicts no answer."""
-    pairs = [(text, e.answers) for text, e in zip(predictions, examples, strict=True)]
-    groups = {
-        "": pairs,
-        "HasAns_": [pair for pair in pairs if pair[1]],
-        "NoAns_": [pair for pair in pairs if not pair[1]],
-    }
-    scores: dict[str, float] = {}
-    for prefix, group in groups.items():
-        if group:
-            scores[f"{prefix}exact"] = 100 * fmean(exact_match(*pair) for pair in group)
-            scores[f"{prefix}f1"] = 100 * fmean(f1(*pair) for pair in group)
-            scores[f"{prefix}total"] = len(group)
-    return scores
+def answer_all(
+    reader: Reader, examples: Iterable[Example], effort: Effort = "balanced"
+) -> Iterator[tuple[Example, Result]]:
+    """Each example with its result, in their order. A dialogue's history is the labelled one."""
+    failures, remaining, asked = Failures(), iter(examples), 0
+
+    def answer(batch: list[Example]) -> list[Result]:
+        try:
+            queries = [Query(e.question, e.documents, e.history) for e in batch]
+            return reader.answer(queries, top_k=1, effort=effort)
+        except InputError as error:
+            if len(batch) > 1:
+                return [result for example in batch for result in answer([example])]
+            failures.add(batch[0], error)
+            return [Result(batch[0].question)]
+
+    while batch := list(islice(remaining, _QUESTIONS_AT_ONCE)):
+        results = answer(batch)
+        failures.check(asked := asked + len(batch))
+        yield from zip(batch, results, strict=True)
+    failures.report()
 
 
-def score_results(examples: Sequence[Example], results: Sequence[Result]) -> dict[str, float]:
-    """`squad_scores`, and what they leave out: abstention, calibration and reading."""
-    scores = squad_scores(examples, [r.answer.text if r.answer else "" for r in results])
-    overlaps = [best_candidate_f1(e, r) for e, r in zip(examples, results, strict=True)]
-    if answerable := [o for o, example in zip(overlaps, examples, strict=True) if example.answers]:
-        scores["best_candidate_f1"] = 100 * fmean(answerable)
-    confidences = [result.answers[0].score if result.answers else 0.0 for result in results]
-    return scores | {
-        "no_answer_percent": 100 * fmean(result.answer is None for result in results),
-        "calibration_error": calibration_error(confidences, [o >= RIGHT_F1 for o in overlaps]),
-        "mean_reads": fmean(len(result.trail) for result in results),
-    }
+def to_prediction(example: Example, result: Result, dataset: Dataset) -> Prediction:
+    """Where every question has an answer, the best candidate is given however unlikely it is."""
+    answer = result.answer if dataset.has_unanswerable else _best_candidate(result)
+    if answer is None:
+        return Prediction(dataset.benchmark.no_answer)
+    facts = tuple(
+        fact
+        for fact, (document, start, end) in example.sentences.items()
+        for part in answer.evidence or (answer,)
+        if part.document == document and part.start < end and start < part.end
+    )
+    return Prediction(answer.text, facts)
 
 
-def best_candidate_f1(example: Example, result: Result) -> float:
-    """The F1 of the best candidate, whether or not the reader stood by it."""
-    return f1(result.answers[0].text, example.answers) if result.answers else 0.0
+def predict(
+    reader: Reader, dataset: Dataset, effort: Effort = "balanced"
+) -> Iterator[tuple[Example, Prediction]]:
+    dataset.require_documents()
+    for example, result in answer_all(reader, track(dataset, "Answering"), effort):
+        yield example, to_prediction(example, result, dataset)
+
+
+class Scorecard:
+    """Gathers a benchmark's official figures and their breakdown, one question at a time."""
+
+    def __init__(self, benchmark: Benchmark, with_documents: bool = True) -> None:
+        self._benchmark, self._with_documents = benchmark, with_documents
+        self._official, self._facets = Tally(), Tally()
+        self.matched = 0
+
+    def add(self, example: Example, prediction: Prediction | None) -> Marks:
+        """A question without a prediction scores 0, as in the official scorers."""
+        marks = self._benchmark.marks(example, prediction or Prediction(""))
+        marks = marks if prediction else dict.fromkeys(marks, 0.0)
+        self.matched += prediction is not None
+        self._official.add(marks, self._benchmark.groups(example))
+        self._facets.add(marks, classify(example, self._with_documents).items())
+        return marks
+
+    def figures(self, predicted: int | None = None) -> Figures:
+        return self._benchmark.figures(self._official, self.matched, predicted or self.matched)
+
+    def breakdown(self) -> Figures:
+        return breakdown(self._facets)
+
+
+def score_predictions(dataset: Dataset, predictions: Mapping[str, Prediction]) -> Figures:
+    """The official figures. The documents are needed only for two parts of the breakdown."""
+    dataset.require_answers()
+    card = Scorecard(dataset.benchmark, dataset.has_documents)
+    for example in track(dataset, "Scoring"):
+        card.add(example, predictions.get(example.id))
+    if missing := len(dataset) - card.matched:
+        cause = f"the predictions have no answer for {missing} of the {len(dataset)} questions"
+        if not card.matched:
+            raise InputError(cause)
+        log.warning("Scored as 0: %s.", cause)
+    return {**card.figures(len(predictions)), "breakdown": card.breakdown()}
+
+
+def score_reader(reader: Reader, dataset: Dataset, effort: Effort = "balanced") -> Figures:
+    """The official figures, and what they leave out: abstention, calibration and reading."""
+    dataset.require_answers()
+    dataset.require_documents()
+    card, conduct = Scorecard(dataset.benchmark), Conduct(dataset.benchmark)
+    for example, result in answer_all(reader, track(dataset, "Answering"), effort):
+        card.add(example, to_prediction(example, result, dataset))
+        conduct.add(example, result)
+    return {**card.figures(), **conduct.figures(), "breakdown": card.breakdown()}
+
+
+class Conduct:
+    """How a reader behaved: when it declined, how honest its scores were, and how much it read."""
+
+    def __init__(self, benchmark: Benchmark) -> None:
+        self._benchmark, self._means = benchmark, Means()
+        self._scores, self._right = array("f"), array("b")
+
+    def add(self, example: Example, result: Result) -> None:
+        best = _best_candidate(result)
+        f1 = self._benchmark.marks(example, Prediction(best.text))["f1"] if best else 0.0
+        marks = {"declined": result.answer is None, "reads": len(result.trail)}
+        self._means.add({**marks, "f1": f1} if example.answers else marks)
+        self._scores.append(best.score if best else 0.0)
+        self._right.append(f1 >= RIGHT_F1)
+
+    def figures(self) -> Figures:
+        means = self._means
+        return {
+            **({"best_candidate_f1": means.percent("f1")} if "f1" in means else {}),
+            "no_answer_percent": means.percent("declined"),
+            "calibration_error": calibration_error(self._scores, self._right),
+            "mean_reads": means["reads"],
+        }
+
+
+def _best_candidate(result: Result) -> Answer | None:
+    return result.answers[0] if result.answers else None

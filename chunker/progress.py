@@ -1,14 +1,18 @@
 """Progress bars for long jobs. They go to standard error, and only when that is a terminal."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from rich.console import Console
 from rich.progress import Progress
 
-T = TypeVar("T")
+T = TypeVar("T", covariant=True)
+
+
+class Counted(Sized, Iterable[T], Protocol):
+    """Items whose number is known before they are read."""
 
 
 @contextmanager
@@ -21,7 +25,7 @@ def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
         yield partial(progress.advance, progress.add_task(title, total=total))
 
 
-def track(items: Collection[T], title: str) -> Iterator[T]:
+def track(items: Counted[T], title: str) -> Iterator[T]:
     with progress_bar(title, len(items)) as advance:
         for item in items:
             yield item

@@ -3,23 +3,33 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from chunker.effort import PRICES, Effort
 from chunker.encoder.checkpoint import Checkpoint, find_checkpoint
 from chunker.encoder.hardware import Hardware
 from chunker.encoder.head import AnswerHead
 from chunker.errors import InputError
+from chunker.keywords.history import History, as_history
 from chunker.keywords.question import check_question
 from chunker.navigator import navigator
 from chunker.navigator.navigator import Navigator, Settings
 from chunker.reading.actions import LEARNABLE
 from chunker.reading.episode import Episode
 from chunker.reading.loop import BATCH, ReadingLoop
-from chunker.reading.policies import Learned, Policy, Sliding
+from chunker.reading.plans import Sweep
+from chunker.reading.policies import Learned, Planned, Policy
 from chunker.result import Result, summarise
 from chunker.text.document import Document
+from chunker.text.index import STREAMING_TOKENS, IndexCache
 
 Source = Document | os.PathLike[str] | str
+
+
+class Query(NamedTuple):
+    question: str
+    documents: Sequence[Document]
+    history: History = ()
 
 
 class Reader:
@@ -30,8 +40,10 @@ class Reader:
     'Uma'
     """
 
-    def __init__(self, head: AnswerHead, navigator: Navigator) -> None:
-        self.loop = ReadingLoop(head, navigator)
+    def __init__(
+        self, head: AnswerHead, navigator: Navigator, indexes: IndexCache | None = None
+    ) -> None:
+        self.loop = ReadingLoop(head, navigator, indexes)
         self.policy: Policy = Learned(navigator.policy, LEARNABLE[navigator.settings.actions])
 
     @classmethod
@@ -58,9 +70,13 @@ class Reader:
         *,
         top_k: int = 3,
         effort: Effort = "balanced",
+        history: Iterable[Sequence[str | None]] = (),
     ) -> Result:
-        """`document` is a `Path`, a `Document`, the text as a `str`, or a list of them."""
-        return self.ask_many([question], document, top_k=top_k, effort=effort)[0]
+        """`document` is a `Path`, a `Document`, the text as a `str`, or a list of them.
+
+        `history` is the earlier (question, answer) pairs, oldest first, with None for no answer.
+        """
+        return self.ask_many([question], document, top_k=top_k, effort=effort, history=history)[0]
 
     def ask_many(
         self,
@@ -69,39 +85,47 @@ class Reader:
         *,
         top_k: int = 3,
         effort: Effort = "balanced",
+        history: Iterable[Sequence[str | None]] = (),
     ) -> list[Result]:
         """Answer as `ask` would, one result a question, with the reads in shared batches."""
         if isinstance(questions, str):
             raise TypeError("ask_many takes a list of questions; for one question, call ask")
+        documents, turns = _as_documents(document), as_history(history)
+        return self.answer([Query(q, documents, turns) for q in questions], top_k, effort)
+
+    def answer(self, queries: Sequence[Query], top_k: int, effort: Effort) -> list[Result]:
+        """The general form of `ask_many`: each question has its own documents and history."""
         if effort not in PRICES:
             raise InputError(f"effort is one of {', '.join(PRICES)}, not {effort!r}")
         if top_k < 1:
             raise InputError("top_k must be 1 or more")
-        questions, documents = list(questions), _as_documents(document)
-        for question in questions:
-            check_question(question, self.loop.head.tokenizer)
-        return [
-            result
-            for first in range(0, len(questions), BATCH)
-            for result in self._answer(questions[first : first + BATCH], documents, top_k, effort)
-        ]
+        for query in queries:
+            check_question(query.question, self.loop.head.tokenizer)
+        batches = (queries[first : first + BATCH] for first in range(0, len(queries), BATCH))
+        return [result for batch in batches for result in self._answer(batch, top_k, effort)]
 
-    def _answer(
-        self, questions: list[str], documents: list[Document], top_k: int, effort: Effort
-    ) -> list[Result]:
-        policy = Sliding() if effort == "full" else self.policy
-        texts = tuple(document.text for document in documents)
-        searches = [self.loop.search(question, texts) for question in questions]
-        episodes = [
-            Episode(search, policy.actions, PRICES[effort]) for search in searches if search
+    def for_data_sets(self, cache_reads: bool = True) -> "Reader":
+        """The same reader for a long pass: it keeps few indexes, and its reads go to disk."""
+        head = self.loop.head.with_read_cache() if cache_reads else self.loop.head
+        return Reader(head, self.loop.navigator, IndexCache(head.tokenizer, STREAMING_TOKENS))
+
+    def _answer(self, queries: Sequence[Query], top_k: int, effort: Effort) -> list[Result]:
+        policy = Planned(Sweep()) if effort == "full" else self.policy
+        searches = [
+            self.loop.search(question, tuple(document.text for document in documents), history)
+            for question, documents, history in queries
         ]
-        if not episodes:
-            return [Result(question) for question in questions]
-        self.loop.run(episodes, policy)
+        episodes = [
+            Episode(search, policy.actions, PRICES[effort]) if search else None
+            for search in searches
+        ]
+        self.loop.run([episode for episode in episodes if episode], policy)
         abstain_below = self.loop.navigator.settings.abstain_below
         return [
             summarise(question, episode, documents, top_k, abstain_below)
-            for question, episode in zip(questions, episodes, strict=True)
+            if episode
+            else Result(question)
+            for (question, documents, _), episode in zip(queries, episodes, strict=True)
         ]
 
 

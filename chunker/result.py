@@ -64,7 +64,11 @@ class Result:
 
 
 def summarise(
-    question: str, episode: Episode, documents: Sequence[Document], top_k: int, abstain_below: float
+    question: str,
+    episode: Episode,
+    documents: Sequence[Document],
+    top_k: int,
+    abstain_below: float | None,
 ) -> Result:
     index = episode.search.index
     answers = tuple(

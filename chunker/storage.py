@@ -1,8 +1,9 @@
-"""Folders that appear whole or not at all, and the cache that is made of them."""
+"""Files and folders that appear whole or not at all, and the cache that is made of them."""
 
 import hashlib
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -36,6 +37,30 @@ def atomic_folder(target: Path) -> Iterator[Path]:
         draft.rename(target)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def write_atomically(file: Path, content: bytes) -> None:
+    """Replace `file` with `content`, or else leave it as it was."""
+    draft = file.with_name(f".{file.name}.draft")
+    try:
+        with draft.open("wb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(file)
+    except OSError as error:
+        raise OSError(f"cannot write {file}: {error.strerror}") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_writable(folder: Path) -> None:
+    """Make the folder, and fail now if results could not be written to it hours from now."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise OSError(f"cannot write to {folder}: {error.strerror}") from error
 
 
 def cached_folder(name: str, build: Callable[[Path], None]) -> Path:

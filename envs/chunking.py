@@ -31,11 +31,9 @@ class Trial:
     task: Task
     episode: Episode
     reward_name: str
-    abstain_below: float
+    abstain_below: float | None
 
     def act(self, action: int) -> None:
-        if action not in range(len(self.episode.actions.names)):
-            raise ValueError(f"{action} is not one of this environment's actions")
         _ = self._reward  # A reward starts from the state before the first action.
         self.episode.act(action)
 

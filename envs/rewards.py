@@ -28,7 +28,7 @@ class Reward(Protocol):
 class FinalF1:
     """Each read costs the price, the first one too, and the last step earns the answer's F1."""
 
-    def __init__(self, task: Task, episode: Episode, abstain_below: float) -> None:
+    def __init__(self, task: Task, episode: Episode, abstain_below: float | None) -> None:
         self._task, self._episode, self._abstain_below = task, episode, abstain_below
         self._paid = 0.0
 
@@ -51,7 +51,7 @@ class F1Gain(FinalF1):
     So the best policy is the same, and is learned from far less noise.
     """
 
-    def __init__(self, task: Task, episode: Episode, abstain_below: float) -> None:
+    def __init__(self, task: Task, episode: Episode, abstain_below: float | None) -> None:
         super().__init__(task, episode, abstain_below)
         self._paid = self._due()
 
@@ -67,7 +67,7 @@ class PaperReward:
     plain sum of rewards is the first move's return.
     """
 
-    def __init__(self, task: Task, episode: Episode, abstain_below: float) -> None:
+    def __init__(self, task: Task, episode: Episode, abstain_below: float | None) -> None:
         self._task, self._episode = task, episode
         self._reads = len(episode.trail)
         self._still_looking = 1.0
@@ -94,7 +94,7 @@ class PaperReward:
         return float(np.exp(max(labelled, default=-np.inf) - total))
 
 
-REWARDS: dict[str, Callable[[Task, Episode, float], Reward]] = {
+REWARDS: dict[str, Callable[[Task, Episode, float | None], Reward]] = {
     "f1": FinalF1,
     "f1-gain": F1Gain,
     "paper": PaperReward,

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
+from chunker.data.dataset import load_examples
 from chunker.data.examples import Example
 from chunker.data.metrics import f1
-from chunker.data.squad import load_squad
 from chunker.errors import InputError
 from chunker.keywords.search import Search
 from chunker.reader import Reader
@@ -33,7 +33,7 @@ class Task:
 
     @classmethod
     def of(cls, example: Example, loop: ReadingLoop) -> "Task":
-        search = loop.search(example.question, example.texts)
+        search = loop.search(example.question, example.texts, example.history)
         if search is None:
             raise InputError(f"question {example.id} has an empty document")
         return cls(example, search)
@@ -45,16 +45,12 @@ class Task:
         """The F1 of answering with `span`, or of giving no answer."""
         return f1(self.search.index.text(span) if span else "", self.example.answers)
 
-    def final_f1(self, episode: Episode, abstain_below: float = 0.0) -> float:
+    def final_f1(self, episode: Episode, abstain_below: float | None = None) -> float:
         return self.f1(episode.answer(abstain_below))
 
     def answers_in(self, window: Window) -> list[Piece]:
         """The labelled answers that lie whole in `window`."""
-        return [
-            answer
-            for answer in self._answers
-            if any(piece.start <= answer.start < answer.end <= piece.end for piece in window)
-        ]
+        return [a for a in self._answers if any(piece.holds(a) for piece in window)]
 
     @cached_property
     def _answers(self) -> list[Piece]:
@@ -70,9 +66,9 @@ class TaskSet:
 
     @classmethod
     def load(cls, data: Path, model: str | Path | None = None) -> "TaskSet":
-        """A file in SQuAD layout, read by `model` through the read cache."""
+        """A data file, read by `model` through the read cache."""
+        examples = [example for example in load_examples(data) if example.is_askable]
         loop = Reader.load(model).loop
-        examples = [example for example in load_squad(data) if example.is_askable]
         return cls(examples, ReadingLoop(loop.head.with_read_cache(), loop.navigator))
 
     @classmethod

@@ -7,36 +7,39 @@ from typing import Annotated
 import typer
 
 from chunker import Reader
-from chunker.data.examples import sample
-from chunker.data.squad import load_predictions, load_squad
-from chunker.evaluation import answer_all, score_results, squad_scores
 
 from . import options
 from .terminal import show_figures
 
 
 def evaluate(
-    data: Annotated[Path, typer.Argument(help="SQuAD 1.1 or 2.0 layout, as .json or .json.gz.")],
+    data: options.Data,
     predictions: Annotated[
-        Path | None, typer.Option(help="Score this JSON file of id: answer, and run no model.")
+        Path | None, typer.Option(help="Score this file, in the official format, and run no model.")
     ] = None,
-    limit: Annotated[int | None, typer.Option(min=1, help="Take a seeded sample.")] = None,
-    seed: Annotated[int, typer.Option(help="The sample's seed.")] = 0,
+    limit: options.Limit = None,
+    seed: options.Seed = 0,
     effort: options.EffortLevel = "balanced",
     as_json: options.Json = False,
+    cache: options.Cache = True,
     model: options.Model = None,
     device: options.Device = None,
     precision: options.Precision = None,
     threads: options.Threads = None,
 ) -> None:
-    """Score a model on labelled questions, with each article's paragraphs joined."""
-    examples = sample(load_squad(data), limit, seed)
+    """Score a model, or its predictions, with the benchmark's own metrics."""
+    from chunker.data.dataset import Dataset
+    from chunker.evaluation import score_predictions, score_reader
+
+    dataset = Dataset(data, limit, seed)
+    dataset.require_answers()
     if predictions:
-        figures = squad_scores(examples, load_predictions(predictions, examples))
+        figures = score_predictions(dataset, dataset.benchmark.read_predictions(predictions))
     else:
+        dataset.require_documents()
         reader = Reader.load(model, device=device, precision=precision, threads=threads)
-        figures = score_results(examples, answer_all(reader, examples, effort))
+        figures = score_reader(reader.for_data_sets(cache), dataset, effort)
     if as_json:
         print(json.dumps(figures))
     else:
-        show_figures(figures)
+        show_figures(figures, f"{len(dataset):,} questions, scored as {dataset.benchmark.name}")

@@ -8,7 +8,8 @@ import typer
 
 from chunker.errors import InputError
 
-from . import ask, evaluate, train
+from . import ask, compare, evaluate, predict, train
+from .lists import ListsCommand
 from .terminal import printable
 
 app = typer.Typer(
@@ -19,13 +20,21 @@ app = typer.Typer(
 )
 app.command()(ask.ask)
 app.command()(evaluate.evaluate)
-app.command()(train.train)
+app.command()(predict.predict)
+app.command(cls=ListsCommand)(compare.compare)
+app.command(cls=ListsCommand)(train.train)
+
+
+class _HarmlessNotice(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(record.getMessage())
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that lack a character.
     notices = logging.StreamHandler()
+    notices.setFormatter(_HarmlessNotice())
     for package in ("chunker", "agents"):
         logging.getLogger(package).addHandler(notices)
         logging.getLogger(package).setLevel(logging.INFO)

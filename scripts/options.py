@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,3 +20,7 @@ Precision = Annotated[
     str | None, typer.Option(help="fp32, or the default: int8 on a CPU, fp16 on CUDA.")
 ]
 Threads = Annotated[int | None, typer.Option(min=1, help="CPU threads. By default, one a core.")]
+Data = Annotated[Path, typer.Argument(help="A benchmark's file, or your own JSON Lines.")]
+Limit = Annotated[int | None, typer.Option(min=1, help="Take a seeded sample of this size.")]
+Seed = Annotated[int, typer.Option(min=0, help="For all that is drawn at random.")]
+Cache = Annotated[bool, typer.Option(help="Keep reads on disk, so that a second run resumes.")]

@@ -1,7 +1,8 @@
 """Show results in a terminal. Users' text is never taken for markup or escape codes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from rich.console import Console
 from rich.table import Table
@@ -11,6 +12,9 @@ from chunker.result import Answer, Result
 
 _CONTEXT_CHARACTERS = 160
 _WORTH_SHOWING = 0.1
+_NEVER_SQUEEZED = 1000
+"""A table may be wider than the terminal, since Rich would otherwise cut its figures short."""
+
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -45,14 +49,40 @@ def show_result(result: Result, console: Console, several_files: bool) -> None:
             indented(Text(f"{'or' if answer else 'perhaps'}: {guess}", "dim"))
 
 
-def show_figures(figures: Mapping[str, float]) -> None:
-    table = Table(box=None, show_header=False)
-    table.add_column()
-    table.add_column(justify="right")
-    for name, figure in figures.items():
-        digits = 0 if isinstance(figure, int) else 3 if name.endswith("error") else 1
-        table.add_row(name, f"{figure:.{digits}f}")
-    Console().print(table)
+def show_figures(figures: Mapping[str, Any], title: str) -> None:
+    """Plain figures as a list, and each group of like figures as a table."""
+    print(printable(title))
+    plain = {name: figure for name, figure in figures.items() if not isinstance(figure, dict)}
+    # HotpotQA's scores run from 0 to 1, and need more digits than percentages do.
+    digits = 3 if "joint_f1" in figures else 1
+    rows = [
+        {"name": name, "figure": _number(figure, 3 if name.endswith("error") else digits)}
+        for name, figure in plain.items()
+    ]
+    show_table(rows, with_headings=False)
+    domains = {name: figures[name] for name in figures if name not in (*plain, "breakdown")}
+    for heading, groups in {"domain": domains, **figures.get("breakdown", {})}.items():
+        if groups:
+            print()
+            show_table(
+                [
+                    {heading.replace("_", " "): name, **{k: _number(v, 1) for k, v in row.items()}}
+                    for name, row in groups.items()
+                ]
+            )
+
+
+def show_table(rows: Sequence[Mapping[str, str]], with_headings: bool = True) -> None:
+    table = Table(box=None, show_header=with_headings, pad_edge=False)
+    for number, heading in enumerate(rows[0]):
+        table.add_column(heading, justify="right" if number else "left")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row.values()))
+    Console(width=_NEVER_SQUEEZED).print(table)
+
+
+def _number(figure: float, digits: int) -> str:
+    return str(figure) if isinstance(figure, int) else f"{figure:.{digits}f}"
 
 
 def _in_context(answer: Answer) -> Text:

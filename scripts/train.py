@@ -14,10 +14,8 @@ from .terminal import show_figures
 
 def train(
     recipe: Annotated[Literal["policy"], typer.Argument(help="What to train.")],
-    data: Annotated[list[Path], typer.Option(help="One or more files in SQuAD layout.")],
+    data: Annotated[list[Path], typer.Option(help="One or more data files.")],
     out: Annotated[Path, typer.Option(help="A new folder for the model.")],
-    # An option takes one value, so the files after the first in `--data A B C` arrive here.
-    more_data: Annotated[list[Path] | None, typer.Argument(hidden=True)] = None,
     steps: Annotated[
         int | None, typer.Option(min=1, help="Environment steps. A few hundred make a quick trial.")
     ] = None,
@@ -38,6 +36,5 @@ def train(
     sizes = {"steps": steps, "questions": questions, "window": window}
     given: dict[str, Any] = {name: size for name, size in sizes.items() if size is not None}
     settings = PolicyRecipe(model=model, agent=agent, actions=actions, seed=seed, **given)
-    figures = train_policy(settings, [*data, *(more_data or [])], out)
-    print(f"Wrote {out}. On held-out documents:")
-    show_figures(figures)
+    figures = train_policy(settings, data, out)
+    show_figures(figures, f"Wrote {out}. On held-out documents:")

@@ -9,6 +9,7 @@ import transformers
 
 from chunker import Document
 from chunker.data.examples import Example
+from chunker.encoder.protocol import Output
 from chunker.keywords.lexicon import Lexicon
 from chunker.navigator.navigator import Navigator, Settings
 from chunker.reading.assessment import MEMORY, STATE_SIZE
@@ -52,13 +53,13 @@ class NeedleEncoder:
         self.ids = np.array([first, last])
         self.batches = []
 
-    def logits(self, inputs):
+    def read(self, inputs):
         self.batches.append(len(inputs))
         outputs = [np.zeros((len(given.ids), 2), np.float32) for given in inputs]
         for given, logits in zip(inputs, outputs, strict=True):
             logits[0] = 5
             logits[given.text] = 20 * (given.ids[given.text, None] == self.ids)
-        return outputs
+        return list(map(Output, outputs))
 
 
 def early_keywords(sentences, **_):
@@ -78,7 +79,7 @@ def plain_value(chunks, spans, real, **_):
 def needle_loop(head, needle="needle"):
     ids, _ = head.tokenizer.encode(needle)
     navigator = Navigator(
-        Settings("toy", WINDOW), Lexicon({}, {}), early_keywords, plain_value, None
+        Settings("toy", WINDOW), Lexicon({}, {}), early_keywords, plain_value, None, "toy"
     )
     return ReadingLoop(replace(head, encoder=NeedleEncoder(ids[0], ids[-1])), navigator)
 

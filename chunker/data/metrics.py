@@ -1,12 +1,17 @@
-"""Exact match and F1 as SQuAD defines them, and the calibration of probabilities."""
+"""The measures of overlap that the benchmarks' scorers are built from, and calibration."""
 
 import re
 import string
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
+from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
+
+from chunker.text.words import UNSPACED
 
 RIGHT_F1 = 0.5
 """An answer counts as right, for calibration, from this F1 up."""
@@ -15,34 +20,55 @@ _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLE = re.compile(r"\b(a|an|the)\b")
 
 
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(_ARTICLE.sub(" ", text.lower().translate(_NO_PUNCTUATION)).split())
+class Overlap(NamedTuple):
+    precision: float = 0.0
+    recall: float = 0.0
+
+    @classmethod
+    def of(cls, shared: int, predicted: int, wanted: int) -> "Overlap":
+        return cls(shared / predicted, shared / wanted) if shared else cls()
+
+    @property
+    def f1(self) -> float:
+        total = self.precision + self.recall
+        return 2 * self.precision * self.recall / total if total else 0.0
 
 
-def _references(answers: Sequence[str]) -> list[tuple[str, ...]]:
-    return [words for words in map(_words, answers) if words] or [()]
+def words(text: str) -> list[str]:
+    """SQuAD's normal form: no capitals, ASCII punctuation or articles."""
+    return _ARTICLE.sub(" ", text.lower().translate(_NO_PUNCTUATION)).split()
 
 
-def exact_match(prediction: str, answers: Sequence[str]) -> float:
-    """An empty prediction means "no answer", which is right when there are no `answers`."""
-    return float(_words(prediction) in _references(answers))
+def bag_overlap(predicted: Sequence[Hashable], wanted: Sequence[Hashable]) -> Overlap:
+    return Overlap.of((Counter(predicted) & Counter(wanted)).total(), len(predicted), len(wanted))
+
+
+def run_overlap(predicted: Sequence[str], wanted: Sequence[str]) -> Overlap:
+    """By the longest unbroken run that both have."""
+    run = SequenceMatcher(None, predicted, wanted, autojunk=False).find_longest_match()
+    return Overlap.of(run.size, len(predicted), len(wanted))
+
+
+def word_f1(predicted: list[str], wanted: list[str]) -> float:
+    """As in SQuAD 2.0, where two answers without words agree."""
+    return bag_overlap(predicted, wanted).f1 if predicted or wanted else 1.0
+
+
+def leave_one_out(scores: Sequence[float]) -> float:
+    """The best score against the references, averaged over leaving each of them out."""
+    if len(scores) == 1:
+        return scores[0]
+    return fmean(max([*scores[:out], *scores[out + 1 :]]) for out in range(len(scores)))
 
 
 @lru_cache(maxsize=1 << 16)  # Episodes meet the same candidates again and again.
 def f1(prediction: str, answers: tuple[str, ...]) -> float:
-    """Word overlap with the closest of `answers`, from 0 to 1."""
-    predicted = _words(prediction)
-
-    def overlap(reference: tuple[str, ...]) -> float:
-        if not predicted or not reference:
-            return float(predicted == reference)
-        shared = (Counter(predicted) & Counter(reference)).total()
-        return 2 * shared / (len(predicted) + len(reference))
-
-    return max(map(overlap, _references(answers)))
+    """What training maximises: SQuAD's F1, with each Chinese character as a word."""
+    predicted, *references = (words(UNSPACED.sub(r" \g<0> ", t)) for t in (prediction, *answers))
+    return max(word_f1(predicted, wanted) for wanted in [r for r in references if r] or [[]])
 
 
-def calibration_error(scores: Sequence[float], right: Sequence[bool], bins: int = 10) -> float:
+def calibration_error(scores: Sequence[float], right: Sequence[float], bins: int = 10) -> float:
     """The expected gap between a score and how often such scores are right, over equal bins."""
     bin_of = np.minimum((np.array(scores) * bins).astype(int), bins - 1)
     gaps = np.bincount(bin_of, weights=np.subtract(scores, right))

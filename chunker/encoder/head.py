@@ -13,7 +13,7 @@ from chunker.encoder.hardware import Hardware
 from chunker.encoder.probes import LogitScale
 from chunker.encoder.protocol import Encoder
 from chunker.encoder.read_cache import CachedEncoder
-from chunker.errors import InputError
+from chunker.errors import UnaskableError
 from chunker.storage import cache_root, cached_folder, digest
 from chunker.text.tokenizer import Tokenizer
 
@@ -68,12 +68,12 @@ class AnswerHead:
         """Read (question, window) pairs of token ids, as one batch."""
         for question, window in pairs:
             if len(question) + len(window) > self.longest:
-                raise InputError(
+                raise UnaskableError(
                     f"a question of {len(question)} tokens and a window of {len(window)} "
                     f"are over this model's limit of {self.longest}"
                 )
         inputs = [self.tokenizer.pair(question, window) for question, window in pairs]
         return [
-            SpanLogits(logits[given.text, 0], logits[given.text, 1], *logits[0].tolist())
-            for given, logits in zip(inputs, self.encoder.logits(inputs), strict=True)
+            SpanLogits(spans[given.text, 0], spans[given.text, 1], *spans[0].tolist())
+            for given, (spans, _) in zip(inputs, self.encoder.read(inputs), strict=True)
         ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from chunker.arrays import Floats
+from chunker.encoder.protocol import Output
 from chunker.runtime import onnx_network
 from chunker.text.tokenizer import EncoderInput
 
@@ -12,9 +12,9 @@ class OnnxEncoder:
     def __init__(self, file: Path, threads: int | None) -> None:
         self._network = onnx_network(file, threads)
 
-    def logits(self, inputs: Sequence[EncoderInput]) -> list[Floats]:
+    def read(self, inputs: Sequence[EncoderInput]) -> list[Output]:
         # One at a time: int8 scales depend on the whole input, so batch mates would move a score.
-        return [
-            self._network(input_ids=given.ids[None], token_type_ids=given.type_ids[None])[0][0]
-            for given in inputs
-        ]
+        rows = (
+            self._network(input_ids=i.ids[None], token_type_ids=i.type_ids[None]) for i in inputs
+        )
+        return [Output(*(output[0] for output in outputs)) for outputs in rows]

@@ -64,7 +64,7 @@ def measure_scale(encoder: Encoder, tokenizer: Tokenizer, longest: int) -> Logit
     def typical(related: bool) -> tuple[float, float]:
         inputs = probe_inputs(tokenizer, longest, related)
         spans, nulls = [], []
-        for given, logits in zip(inputs, encoder.logits(inputs), strict=True):
+        for given, (logits, _) in zip(inputs, encoder.read(inputs), strict=True):
             starts, ends = logits[given.text].T
             spans.append((np.maximum.accumulate(starts) + ends).max())
             nulls.append(logits[0].sum())

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from chunker.arrays import Floats
 from chunker.encoder.module import SpanEncoder
+from chunker.encoder.protocol import Output
 from chunker.text.tokenizer import EncoderInput
 from chunker.torch_runtime import torch_network
 
@@ -19,11 +19,11 @@ class TorchEncoder:
         self._network = torch_network(module.to(device, _DTYPES[precision]))
         self._padding_id = module.model.config.pad_token_id or 0
 
-    def logits(self, inputs: Sequence[EncoderInput]) -> list[Floats]:
+    def read(self, inputs: Sequence[EncoderInput]) -> list[Output]:
         batches = (inputs[first : first + BATCH] for first in range(0, len(inputs), BATCH))
-        return [logits for batch in batches for logits in self._read_padded(batch)]
+        return [output for batch in batches for output in self._read_padded(batch)]
 
-    def _read_padded(self, batch: Sequence[EncoderInput]) -> list[Floats]:
+    def _read_padded(self, batch: Sequence[EncoderInput]) -> list[Output]:
         lengths = np.array([len(given.ids) for given in batch])
         real = np.arange(lengths.max()) < lengths[:, None]
         ids, types = np.full(real.shape, self._padding_id), np.zeros(real.shape, np.int64)
@@ -32,4 +32,4 @@ class TorchEncoder:
         (logits,) = self._network(
             input_ids=ids, token_type_ids=types, attention_mask=real.astype(np.int64)
         )
-        return [row[:length] for row, length in zip(logits, lengths, strict=True)]
+        return [Output(row[:length]) for row, length in zip(logits, lengths, strict=True)]

@@ -1,19 +1,23 @@
 """A question as the encoder and the keyword scorer take it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import regex
 
 from chunker.arrays import Floats, Ints
-from chunker.errors import InputError
+from chunker.errors import UnaskableError
+from chunker.keywords.history import History, recent_turns
 from chunker.text.index import Index
 from chunker.text.tokenizer import Tokenizer
 from chunker.text.tokens import Mark
 from chunker.text.words import WORD, mend, to_terms
 
 MAX_QUESTION_TOKENS = 128
+QUESTION_ROOM = 60
+"""What a sequence length keeps for the question. History fills what the question leaves of it."""
+
 _MAX_CHARACTERS_PER_TOKEN = 32
 
 KINDS = {
@@ -42,11 +46,24 @@ class Question:
     words: list[str]
     terms: list[str]
     kinds: Floats
+    earlier: tuple["Question", ...] = ()
+    """The conversation's recent turns, each with its answer."""
 
     @classmethod
-    def parse(cls, typed: str, index: Index, tokenizer: Tokenizer) -> "Question":
+    def parse(
+        cls, typed: str, index: Index, tokenizer: Tokenizer, history: History = ()
+    ) -> "Question":
         check_question(typed, tokenizer)
-        text = _as_written(" ".join(mend(typed).split()), index)
+        question = cls._of(_as_written(" ".join(mend(typed).split()), index), tokenizer)
+        if not (turns := recent_turns(history)):
+            return question
+        # The last turn goes after the question. Put first, it is what an encoder would answer.
+        aside = tokenizer.encode(f" ({turns[-1]})")[0][: max(QUESTION_ROOM - len(question.ids), 0)]
+        earlier = tuple(cls._of(turn, tokenizer) for turn in turns)
+        return replace(question, ids=np.concatenate([question.ids, aside]), earlier=earlier)
+
+    @classmethod
+    def _of(cls, text: str, tokenizer: Tokenizer) -> "Question":
         words = WORD.findall(text)
         kinds = [bool(pattern.search(text.lower())) for pattern in _KIND_PATTERNS]
         ids, _ = tokenizer.encode(text)
@@ -55,7 +72,7 @@ class Question:
 
 def check_not_empty(typed: str) -> None:
     if not WORD.search(typed):
-        raise InputError("the question is empty: it needs at least one word")
+        raise UnaskableError("the question is empty: it needs at least one word")
 
 
 def check_question(typed: str, tokenizer: Tokenizer) -> None:
@@ -64,7 +81,7 @@ def check_question(typed: str, tokenizer: Tokenizer) -> None:
         len(typed) > MAX_QUESTION_TOKENS * _MAX_CHARACTERS_PER_TOKEN
         or len(tokenizer.encode(" ".join(mend(typed).split()))[0]) > MAX_QUESTION_TOKENS
     ):
-        raise InputError(f"the question is over the limit of {MAX_QUESTION_TOKENS} tokens")
+        raise UnaskableError(f"the question is over the limit of {MAX_QUESTION_TOKENS} tokens")
 
 
 def _as_written(text: str, index: Index) -> str:

@@ -6,8 +6,9 @@ from itertools import islice
 import numpy as np
 
 from chunker.arrays import Floats
+from chunker.keywords.history import nearness
 from chunker.keywords.lexicon import Lexicon
-from chunker.keywords.matches import match
+from chunker.keywords.matches import Matches, match
 from chunker.keywords.question import KINDS, Question
 from chunker.keywords.regions import Regions
 from chunker.runtime import Network
@@ -22,16 +23,14 @@ class Search:
     def __init__(
         self, question: Question, index: Index, lexicon: Lexicon, scorer: Network, window: int
     ) -> None:
-        matches = match(question, index, lexicon)
-        (scores,) = scorer(
-            channels=matches.channels[None],
-            terms=matches.term_features[None],
-            sentences=index.sentences.features[None],
-            kinds=question.kinds[None],
-        )
-        odds = np.exp(scores[0] - scores.max(), dtype=np.float64)
+        matches, scores = _score(question, index, lexicon, scorer)
+        odds = _shares(scores)
+        if question.earlier:
+            turns = [_shares(_score(turn, index, lexicon, scorer)[1]) for turn in question.earlier]
+            odds = odds * nearness(turns)
+            odds /= odds.sum()
         self.question, self.index = question, index
-        self.probabilities: Floats = odds / odds.sum()
+        self.probabilities: Floats = odds
         """For each sentence, the probability that the answer starts in it."""
         self.coverage = matches.coverage
         self.regions = Regions(index, self.probabilities, window)
@@ -67,3 +66,22 @@ class Search:
             np.log(sentence_length) - 3,
         ]
         return np.array([*self.question.kinds, *summary], np.float32)
+
+
+def _score(
+    question: Question, index: Index, lexicon: Lexicon, scorer: Network
+) -> tuple[Matches, Floats]:
+    matches = match(question, index, lexicon)
+    (scores,) = scorer(
+        channels=matches.channels[None],
+        terms=matches.term_features[None],
+        sentences=index.sentences.features[None],
+        kinds=question.kinds[None],
+    )
+    return matches, scores[0]
+
+
+def _shares(scores: Floats) -> Floats:
+    odds = np.exp(scores - scores.max(), dtype=np.float64)
+    shares: Floats = odds / odds.sum()
+    return shares

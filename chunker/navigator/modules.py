@@ -49,8 +49,8 @@ class NavigatorModules(nn.Module):
 
     def live(self, settings: Settings, lexicon: Lexicon) -> Navigator:
         """A navigator that runs these very modules, and so follows their training."""
-        networks = [torch_network(self.get_submodule(name)) for name in navigator.NETWORKS]
-        return Navigator(settings, lexicon, *networks)
+        networks = {name: torch_network(self.get_submodule(name)) for name in navigator.NETWORKS}
+        return Navigator(settings, lexicon, **networks, fingerprint="live")
 
     def export(self, folder: Path) -> None:
         # In these shapes, None stands for an axis whose length varies.

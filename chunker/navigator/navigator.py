@@ -3,11 +3,14 @@
 import json
 import logging
 from dataclasses import dataclass, field
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from chunker.errors import ModelError, first_line
+from chunker.errors import InputError, ModelError, first_line
 from chunker.keywords.lexicon import Lexicon
+from chunker.keywords.question import QUESTION_ROOM
+from chunker.keywords.regions import GRID
 from chunker.runtime import Network, onnx_network
 from chunker.storage import cached_folder, digest
 
@@ -30,7 +33,7 @@ class Settings:
     encoder: str
     window: int
     actions: str = "skim"
-    abstain_below: float = 0.0
+    abstain_below: float | None = None
     record: dict[str, Any] = field(default_factory=dict)
     """How it was trained: recipe, data, seed and held-out figures."""
 
@@ -52,13 +55,15 @@ class Navigator:
     keywords: Network
     value: Network
     policy: Network
+    fingerprint: str
+    """Stands for the stored weights and lexicon."""
 
     @classmethod
     def load(cls, folder: Path = DEFAULT) -> "Navigator":
         """Its networks run in ONNX Runtime, exported on first use."""
         settings = Settings.load(folder)
         try:
-            lexicon = Lexicon(**json.loads((folder / LEXICON).read_bytes()))
+            lexicon = Lexicon(**json.loads(stored := (folder / LEXICON).read_bytes()))
             key = digest(_EXPORT_VERSION, (folder / WEIGHTS).read_bytes().hex())
         except (OSError, ValueError, TypeError) as error:
             raise damaged(folder, error) from error
@@ -70,8 +75,15 @@ class Navigator:
             NavigatorModules.load(folder).export(draft)
 
         exported = cached_folder(f"navigators/{key}", build)
-        networks = [onnx_network(exported / f"{name}.onnx", threads=1) for name in NETWORKS]
-        return cls(settings, lexicon, *networks)
+        networks = {name: onnx_network(exported / f"{name}.onnx", threads=1) for name in NETWORKS}
+        return cls(settings, lexicon, **networks, fingerprint=key + sha256(stored).hexdigest())
+
+
+def window_for(length: int) -> int:
+    """The tokens of text in a sequence of `length`, beside the question and four special tokens."""
+    if (window := (length - QUESTION_ROOM - 4) // GRID * GRID) < 2 * GRID:
+        raise InputError(f"a sequence length must be {QUESTION_ROOM + 4 + 2 * GRID} or more")
+    return window
 
 
 def damaged(folder: Path, cause: Exception) -> ModelError:

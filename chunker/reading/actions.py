@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Protocol
 
-from chunker.errors import InputError
 from chunker.keywords.regions import GRID
 from chunker.keywords.search import Search
 from chunker.text.index import Piece, Window
@@ -69,31 +68,6 @@ class Skim:
         may_stride = origins is None or latest[-1] in map(search.region, range(origins))
         strides = Strides().targets(search, latest, read) if may_stride else [None] * len(STRIDES)
         return [*(None if w in read else w for w in strides), _next_region(search, read), None]
-
-
-@dataclass(frozen=True)
-class Sweep:
-    """Every window, `step` tokens apart (by default, two thirds of a window), and no decision.
-
-    The best keyword region comes first, so that the likeliest answer is never cut in two.
-    """
-
-    step: int | None = None
-    names = (STOP,)
-    budget = 1
-
-    def opening(self, search: Search) -> Sequence[Window]:
-        length = search.regions.length
-        step = max(2 * length // 3 // GRID, 1) * GRID if self.step is None else self.step
-        if not 0 < step <= length:
-            raise InputError(f"a step of {step} tokens does not fit a window of {length}")
-        tiles = [(piece,) for piece in search.regions.tiles(step)]
-        return list(dict.fromkeys([*Skim().opening(search), *tiles]))
-
-    def targets(
-        self, search: Search, latest: Window, read: Collection[Window]
-    ) -> list[Window | None]:
-        return [None]
 
 
 STRIDE_ORIGINS = 2

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chunker.arrays import Bools
+from chunker.errors import InputError
 from chunker.keywords.search import Search
 from chunker.reading.actions import START, STOP, ActionSet
 from chunker.reading.assessment import MEMORY, Assessment
@@ -14,8 +15,8 @@ from chunker.reading.read import Read
 from chunker.text.index import Piece, Window
 
 _MIN_MARGIN = 0.1
-"""A text of one window gets no answer if the encoder rates it as it does unrelated text. A span
-could otherwise pass any threshold just by having no rivals."""
+"""No answer is given from a window that the encoder rates as it does unrelated text. In a text of a
+few words, a span can otherwise pass the threshold just by having no rivals."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,13 @@ class Episode:
         self._targets: list[Window | None] | None = None
 
     @property
+    def has_stopped(self) -> bool:
+        return self._action == STOP
+
+    @property
     def is_ending(self) -> bool:
         """There is no decision left, though there may be a read."""
-        return self._action == STOP or self.paid_reads >= self.actions.budget
+        return self.has_stopped or self.paid_reads >= self.actions.budget
 
     @property
     def done(self) -> bool:
@@ -87,19 +92,22 @@ class Episode:
         spans = self.memory[number].spans
         return (spans[slot], float(self.assessment.scores[number, slot])) if spans else None
 
-    def answer(self, abstain_below: float) -> Piece | None:
-        """The best candidate, if it is good enough to stand by."""
-        is_short = len(self.search.index.tokens) <= self.search.regions.length
-        if is_short and self.memory[self.assessment.best[0]].margin < _MIN_MARGIN:
-            return None
-        best = self.best
-        return best[0] if best and best[1] >= abstain_below else None
+    def answer(self, abstain_below: float | None) -> Piece | None:
+        """The best candidate, if it is good enough to stand by. With None, any is."""
+        if (best := self.best) is None or abstain_below is None:
+            return best[0] if best else None
+        margin = self.memory[self.assessment.best[0]].margin
+        return best[0] if best[1] >= abstain_below and margin >= _MIN_MARGIN else None
 
-    def act(self, action: int) -> None:
-        """Take an action. A masked one reads nothing, and is paid for as a read."""
+    def act(self, action: int | str) -> None:
+        """Take an action, by name or number. A masked one reads nothing, but costs a read."""
         if self.is_ending or self.queue:
             raise RuntimeError("this episode is not waiting for an action")
-        self._action = self.actions.names[action]
+        names = self.actions.names
+        if action not in names and action not in range(len(names)):
+            raise InputError(f"{action!r} is not one of the actions {', '.join(names)}")
+        action = names.index(action) if isinstance(action, str) else action
+        self._action = names[action]
         self.paid_reads += self._action != STOP
         if (target := self.targets[action]) and self.mask[action]:
             self.queue.append(target)

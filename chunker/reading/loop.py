@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from itertools import islice
 
 from chunker.encoder.head import AnswerHead
-from chunker.errors import InputError
+from chunker.errors import InputError, UnaskableError
+from chunker.keywords.history import History
 from chunker.keywords.question import Question
+from chunker.keywords.regions import GRID
 from chunker.keywords.search import Search
 from chunker.navigator.navigator import Navigator
 from chunker.reading.assessment import assess
@@ -19,25 +21,29 @@ BATCH = 64
 
 
 class ReadingLoop:
-    def __init__(self, head: AnswerHead, navigator: Navigator) -> None:
+    def __init__(
+        self, head: AnswerHead, navigator: Navigator, indexes: IndexCache | None = None
+    ) -> None:
         self.head, self.navigator = head, navigator
-        self.indexes = IndexCache(head.tokenizer)
+        self.indexes = indexes or IndexCache(head.tokenizer)
 
-    def search(self, question: str, texts: tuple[str, ...]) -> Search | None:
+    def search(self, question: str, texts: tuple[str, ...], history: History = ()) -> Search | None:
         """Score the keywords. There is nothing to search in texts that have no words."""
-        index = self.indexes.get(texts)
-        parsed = Question.parse(question, index, self.head.tokenizer)
+        index, navigator = self.indexes.get(texts or ("",)), self.navigator
+        parsed = Question.parse(question, index, self.head.tokenizer, history)
         if not len(index.word_rows):
             return None
         if index.unknown_share > 0.5:
-            raise InputError(
+            raise UnaskableError(
                 "the text is mostly in a script that this model cannot read: "
                 "choose a model for its language with --model"
             )
-        navigator = self.navigator
-        return Search(
-            parsed, index, navigator.lexicon, navigator.keywords, navigator.settings.window
-        )
+        window, longest = navigator.settings.window, self.head.longest
+        if window + GRID > longest:
+            raise InputError(f"a window of {window} tokens does not fit this model's {longest}")
+        # A long question takes room from the window, and is itself never cut.
+        window = min(window, max((longest - len(parsed.ids)) // GRID, 1) * GRID)
+        return Search(parsed, index, navigator.lexicon, navigator.keywords, window)
 
     def run(self, episodes: Sequence[Episode], policy: Policy) -> None:
         """Take episodes to their end."""

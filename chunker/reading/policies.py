@@ -1,25 +1,27 @@
 """Policies choose each episode's next action. The baselines are policies too."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from chunker.reading.actions import JUMP, MAX_READS, STOP, ActionSet, Skim, Sweep
+from chunker.reading.actions import JUMP, MAX_READS, STOP, ActionSet, Skim
 from chunker.reading.episode import Episode
 from chunker.reading.observation import observe
+from chunker.reading.plans import Plan
 from chunker.runtime import Network
 
 _JUMP, _STOP = Skim.names.index(JUMP), Skim.names.index(STOP)
 
 
+@runtime_checkable
 class Policy(Protocol):
     @property
     def actions(self) -> ActionSet: ...
 
-    def choose(self, episodes: Sequence[Episode]) -> Sequence[int]:
-        """For each episode, a position in `actions.names`."""
+    def choose(self, episodes: Sequence[Episode]) -> Sequence[int | str]:
+        """For each episode, one of `actions.names`, or its position there."""
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,10 @@ class Learned:
 
 
 @dataclass(frozen=True)
-class Sliding:
-    """Read every window."""
+class Planned:
+    """Reads what a plan chose, and decides nothing."""
 
-    actions: Sweep = field(default_factory=Sweep)
+    actions: Plan
 
     def choose(self, episodes: Sequence[Episode]) -> Sequence[int]:
         return [0] * len(episodes)

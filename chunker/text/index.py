@@ -15,6 +15,9 @@ from chunker.text.tokens import NO_TERM, Mark, tokenize
 CACHED_TOKENS = 12_000_000
 """About 400 MB of indexes, which holds the largest document allowed."""
 
+STREAMING_TOKENS = 300_000
+"""Enough for a pass over a data set, which is done with each document before the next."""
+
 _ENTRY_OVERHEAD_TOKENS = 500
 
 
@@ -24,6 +27,9 @@ class Piece(NamedTuple):
     document: int
     start: int
     end: int
+
+    def holds(self, other: "Piece") -> bool:
+        return self.start <= other.start < other.end <= self.end
 
 
 Window = tuple[Piece, ...]

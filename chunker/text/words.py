@@ -14,6 +14,7 @@ _SOFT_HYPHEN = "\u00ad"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _ABBREVIATION = r"\p{Lu}|Mrs?|Ms|Dr|Prof|St|Mt|No|Fig|Inc|Co|al|vs?|c|e\.g|i\.e"
 
+UNSPACED = regex.compile(f"[{_UNSPACED}]")
 WORD = regex.compile(
     rf"(?V1)[{_UNSPACED}]|[\p{{L}}\p{{N}}][[\p{{L}}\p{{N}}\p{{M}}{_SOFT_HYPHEN}]--[{_UNSPACED}]]*"
 )

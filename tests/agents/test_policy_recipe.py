@@ -12,7 +12,7 @@ from agents.policy_recipe import PolicyRecipe, train_policy
 from agents.value_training import calibrate, train_value
 from agents.variations import crop, misplace
 from chunker import InputError, Reader
-from chunker.data.squad import load_squad
+from chunker.data.dataset import load_examples
 from chunker.navigator.modules import NavigatorModules
 from chunker.reading.loop import ReadingLoop
 from chunker.reading.policies import top_k
@@ -68,7 +68,7 @@ def test_the_value_network_learns_which_read_to_believe(tiny_head):
 
 
 def test_variations_keep_their_labels_true(four_questions):
-    for seed, example in enumerate(load_squad(four_questions) * 3):
+    for seed, example in enumerate(load_examples(four_questions) * 3):
         cropped = crop(example, random.Random(seed))
         (_, start, end), (text,) = cropped.spans[0], cropped.texts
         assert text[start:end] == example.answers[0]

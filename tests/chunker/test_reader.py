@@ -11,9 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chunker import Document, InputError, Reader
-from chunker.data.examples import sample
-from chunker.data.squad import load_squad
-from chunker.evaluation import answer_all, score_results
+from chunker.data.dataset import Dataset
+from chunker.evaluation import score_reader
 from chunker.text import index
 from tests.toys import fill
 
@@ -83,6 +82,21 @@ def test_a_collection_is_asked_as_one(reader, lighthouse):
     masons, music = reader.ask_many([MASONS, "Who conducted the orchestra?"], documents)
     assert (masons.answer.document, masons.answer.file) == (2, lighthouse)
     assert (music.answer.document, music.answer.start, music.answer.end) == (3, 0, 3)
+
+
+def test_history_says_whom_a_follow_up_is_about(reader):
+    people = {"Ida": ("bakery", 1990), "Eve": ("school", 1975), "Uma": ("orchestra", 2004)}
+    text = fill(300).join(
+        f"{name} ran the {place}. She left in {year}. " for name, (place, year) in people.items()
+    )
+    for name, (place, year) in people.items():
+        history = [(f"Who ran the {place}?", name)]
+        assert reader.ask("When did she leave?", text, history=history).answer.text == str(year)
+
+
+def test_history_does_not_hold_back_a_question_on_a_new_subject(reader, lighthouse):
+    history = [("Why? " * 999, None), ("When did the last keepers leave?", "very " * 999)]
+    assert reader.ask(MASONS, lighthouse, history=history).answer.text == "Ewan Garrioch"
 
 
 def test_a_path_is_indexed_once_until_its_content_changes(reader, tmp_path, monkeypatch):
@@ -177,6 +191,7 @@ def test_a_script_that_the_model_cannot_read_is_refused(reader):
         ({"effort": "heroic"}, InputError),
         ({"top_k": 0}, InputError),
         ({"question": " "}, InputError),
+        ({"history": ["Who?", "Ida"]}, InputError),
         ({"document": []}, InputError),
         ({"document": b"Ida won."}, TypeError),
     ],
@@ -193,8 +208,7 @@ def test_another_checkpoint_runs_on_the_shipped_navigator(tiny_checkpoint, light
 
 
 def test_real_articles_are_answered_well_in_few_reads(reader, data):
-    examples = sample(load_squad(data / "newwiki" / "dev.json.gz"), 60, seed=1)
-    scores = score_results(examples, answer_all(reader, examples, "balanced"))
+    scores = score_reader(reader, Dataset(data / "newwiki" / "dev.json.gz", 60, seed=1))
     assert scores["best_candidate_f1"] > 72
     assert scores["mean_reads"] < 3.5
 

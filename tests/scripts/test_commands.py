@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.data_files import COQA, save_json
+
 CHUNKER = Path(sys.executable).with_name("chunker")
 MASONS = "Who was the foreman of the masons?"
 
@@ -131,9 +133,35 @@ def test_evaluate_scores_a_model_or_a_predictions_file(four_questions, tmp_path)
     file = tmp_path / "predictions.json"
     file.write_text(json.dumps({"0": "Ewan Garrioch", "1": "1845", "2": "", "3": "138 feet"}))
     table = chunker("evaluate", four_questions, "--predictions", file).stdout
-    assert table.split()[:4] == ["exact", "50.0", "f1", "62.5"]
+    assert table.split()[5:9] == ["exact", "50.0", "f1", "62.5"]
+    assert "question word" in table
     file.write_text("{}")
     assert_refused(chunker("evaluate", four_questions, "--predictions", file), "no answer for 4")
+
+
+def test_predict_writes_what_evaluate_scores_and_overwrites_nothing_else(tmp_path):
+    data, out = save_json(tmp_path / "coqa.json", COQA), tmp_path / "new" / "answers.json"
+    assert chunker("predict", data, "--out", out).returncode == 0
+    assert json.loads(out.read_text())[0].keys() == {"id", "turn_id", "answer"}
+    direct, stored = (
+        json.loads(chunker("evaluate", data, "--json", *more).stdout)["overall"]
+        for more in ([], ["--predictions", out])
+    )
+    assert direct == stored
+    assert direct["f1"] > 25
+    assert_refused(chunker("predict", data, "--out", data), "holds no predictions")
+
+
+def test_compare_prints_a_table_and_writes_a_report(four_questions, tmp_path):
+    choices = ["--policy", "skim", "top-k", "--budget", 1, 2, "--effort", "fast"]
+    process = chunker("compare", four_questions, *choices, "--out", tmp_path)
+    assert (process.returncode, process.stderr) == (0, "")
+    policies = json.loads((tmp_path / "comparison.json").read_text())["policies"]
+    assert len(policies) == 4
+    for line, summary in zip(process.stdout.splitlines()[1:], policies, strict=False):
+        assert line.startswith(summary["policy"])
+        assert summary["seconds"] > 0
+    assert (tmp_path / "comparison.html").is_file()
 
 
 def test_train_writes_a_model_that_ask_prepares_and_uses(four_questions, lighthouse, tmp_path):

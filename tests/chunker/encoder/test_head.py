@@ -24,6 +24,10 @@ def load(folder, precision=None):
     return AnswerHead.load(find_checkpoint(str(folder)), Hardware.choose("cpu", precision))
 
 
+def logits(encoder, inputs):
+    return [output.spans for output in encoder.read(inputs)]
+
+
 def probes(head):
     return probe_inputs(head.tokenizer, head.longest, related=True)
 
@@ -44,7 +48,7 @@ def test_inputs_are_laid_out_as_transformers_does(tiny_head, tiny_checkpoint):
 def test_the_fp32_export_agrees_with_padded_batches_in_pytorch(tiny_checkpoint):
     head = load(tiny_checkpoint, "fp32")
     exported, batched = (
-        e.logits(probes(head)) for e in (head.encoder, in_pytorch(tiny_checkpoint))
+        logits(e, probes(head)) for e in (head.encoder, in_pytorch(tiny_checkpoint))
     )
     np.testing.assert_allclose(np.concatenate(exported), np.concatenate(batched), atol=1e-4)
 
@@ -52,14 +56,14 @@ def test_the_fp32_export_agrees_with_padded_batches_in_pytorch(tiny_checkpoint):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_cuda_in_half_precision_agrees_with_the_cpu(tiny_head, tiny_checkpoint):
     encoders = in_pytorch(tiny_checkpoint, "cuda", "fp16"), in_pytorch(tiny_checkpoint)
-    half, full = (np.concatenate(encoder.logits(probes(tiny_head))) for encoder in encoders)
+    half, full = (np.concatenate(logits(encoder, probes(tiny_head))) for encoder in encoders)
     np.testing.assert_allclose(half, full, atol=0.03)
 
 
 def test_int8_stays_close_to_fp32_on_the_real_checkpoint(reader):
     head = reader.loop.head
-    exact = in_pytorch(reader.loop.navigator.settings.encoder).logits(probes(head))
-    errors = np.concatenate(head.encoder.logits(probes(head))) - np.concatenate(exact)
+    exact = logits(in_pytorch(reader.loop.navigator.settings.encoder), probes(head))
+    errors = np.concatenate(logits(head.encoder, probes(head))) - np.concatenate(exact)
     assert np.abs(errors).mean() < 0.2
 
 
@@ -82,7 +86,7 @@ def test_a_model_that_cannot_be_exported_runs_in_pytorch(tmp_path, monkeypatch, 
     folder = toys.save_tiny_bert(tmp_path)
     head = load(folder)
     assert "runs in PyTorch" in caplog.text
-    ours, expected = (e.logits(probes(head)) for e in (head.encoder, in_pytorch(folder)))
+    ours, expected = (logits(e, probes(head)) for e in (head.encoder, in_pytorch(folder)))
     np.testing.assert_allclose(np.concatenate(ours), np.concatenate(expected), atol=1e-5)
 
 
@@ -135,14 +139,14 @@ def test_the_read_cache_reads_each_input_once_across_runs(tiny_head, tmp_path):
         probes(tiny_head),
         toys.NeedleEncoder(*tiny_head.tokenizer.encode("the is")[0]),
     )
-    CachedEncoder(encoder, tmp_path / "reads").logits(inputs[:5] + inputs[:5])
-    cached = CachedEncoder(encoder, tmp_path / "reads").logits(inputs)
+    logits(CachedEncoder(encoder, tmp_path / "reads"), inputs[:5] + inputs[:5])
+    cached = logits(CachedEncoder(encoder, tmp_path / "reads"), inputs)
     assert encoder.batches == [5, len(inputs) - 5]
-    np.testing.assert_array_equal(np.concatenate(cached), np.concatenate(encoder.logits(inputs)))
+    np.testing.assert_array_equal(np.concatenate(cached), np.concatenate(logits(encoder, inputs)))
 
 
 def test_cached_reads_are_kept_apart_by_precision(tiny_head, tiny_checkpoint):
     heads = [tiny_head, load(tiny_checkpoint, "fp32")]
     for head in heads:
-        cached, fresh = (h.encoder.logits(probes(head))[0] for h in (head.with_read_cache(), head))
+        cached, fresh = (logits(h.encoder, probes(head))[0] for h in (head.with_read_cache(), head))
         np.testing.assert_array_equal(cached, fresh)

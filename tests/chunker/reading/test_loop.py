@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import pytest
 
 from chunker import InputError
-from chunker.reading.actions import Skim, Strides, Sweep
+from chunker.reading.actions import Skim, Strides
 from chunker.reading.assessment import MEMORY
 from chunker.reading.episode import Episode
 from chunker.reading.loop import BATCH
-from chunker.reading.policies import Sliding, Threshold, top_k
+from chunker.reading.plans import Sweep
+from chunker.reading.policies import Planned, Threshold, top_k
 from chunker.text.index import Piece
 from tests.toys import haystack, needle_loop
 
@@ -57,6 +60,24 @@ def test_only_stop_is_legal_once_a_short_text_is_read(loop):
     assert episode.mask.tolist() == [False] * 6 + [True]
 
 
+def test_a_trained_skim_strides_only_from_the_regions_that_it_practised(loop):
+    for moves, may_stride in [
+        ((), True),
+        (("jump",), True),
+        (("+16",), False),
+        (("jump",) * 2, False),
+    ]:
+        episode = Episode(search_for(loop, haystack(300)), Skim(stride_origins=2))
+        assert play(loop, episode, *moves).mask[:5].any() == may_stride
+
+
+def test_a_long_question_takes_room_from_the_window(loop):
+    settings = replace(loop.navigator.settings, window=448)
+    loop.navigator = replace(loop.navigator, settings=settings)
+    episode = play(loop, Episode(loop.search("hay " * 120, haystack(0).texts), Skim()))
+    assert episode.trail[0].window == (Piece(0, 0, 384),)
+
+
 def test_a_menu_masks_every_other_window(loop):
     episode = Episode(search_for(loop, haystack(300)), Skim(), menu={(Piece(0, 32, 96),)})
     assert play(loop, episode).mask.tolist() == [False, False, True, False, False, False, True]
@@ -74,7 +95,7 @@ def test_baselines_read_what_they_promise(loop):
 @pytest.mark.parametrize("needle_at", [0, 2500, 4999])
 def test_reading_everything_finds_any_needle_in_bounded_memory(loop, needle_at):
     episode = Episode(search_for(loop, haystack(needle_at, length=5000)), Sweep())
-    loop.run([episode], Sliding())
+    loop.run([episode], Planned(Sweep()))
     assert episode.best[0] == Piece(0, needle_at, needle_at + 1)
     assert len(episode.memory) == MEMORY < len(episode.trail)
     assert max(loop.head.encoder.batches) == BATCH

@@ -1,0 +1,85 @@
+"""Write a comparison's files: JSON, CSV, the cost curve, and a page that needs no other file."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from chunker.comparison import plots
+from chunker.comparison.compare import Comparison
+from chunker.comparison.tables import flat_row, readable_rows, to_csv
+from chunker.comparison.trials import Trial
+from chunker.data.examples import Example
+from chunker.storage import write_atomically
+
+PAGE = "comparison.html"
+
+_MOST_ANSWER_MARKS = 50
+
+
+def write_report(comparison: Comparison, about: Mapping[str, Any], folder: Path) -> None:
+    """`about` says what was compared on: the data, the model and the machine."""
+    summaries = comparison.summaries
+    curve = plots.cost_curve(summaries)
+    files = {
+        "comparison.json": json.dumps({**about, "policies": summaries}, indent=2) + "\n",
+        "comparison.csv": to_csv(list(map(flat_row, summaries))),
+        "comparison-questions.csv": to_csv(comparison.questions),
+        "comparison.svg": curve,
+        PAGE: _page(comparison, about, curve),
+    }
+    for name, text in files.items():
+        write_atomically(folder / name, text.encode(errors="replace"))
+
+
+def _page(comparison: Comparison, about: Mapping[str, Any], curve: str) -> str:
+    summaries = comparison.summaries
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("chunker.comparison", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    return templates.get_template("report.html").render(
+        about=about,
+        summaries=summaries,
+        rows=readable_rows(summaries),
+        colours=plots.colours(summaries),
+        cost_curve=_inline(curve),
+        position_curve=_inline(plots.position_curve(summaries)),
+        actions=sorted(
+            {action for summary in summaries for action in summary["actions"]}, reverse=True
+        ),
+        samples=[_strips(*sample) for sample in comparison.samples],
+    )
+
+
+def _inline(svg: str) -> str:
+    return svg[svg.index("<svg") :]
+
+
+def _strips(example: Example, trials: list[Trial]) -> dict[str, Any]:
+    """Where the answers and each trial's windows lie, as percentages of the documents' length."""
+    lengths = [len(text) for text in example.texts]
+    total = max(sum(lengths), 1)
+
+    def bar(document: int, start: int, end: int) -> dict[str, float]:
+        left = sum(lengths[:document]) + start
+        return {
+            "left": round(100 * left / total, 2),
+            "width": round(100 * (end - start) / total, 2),
+        }
+
+    return {
+        "example": example,
+        "characters": sum(lengths),
+        "answers": [bar(*span) for span in example.spans[:_MOST_ANSWER_MARKS]],
+        "strips": [
+            {
+                "said": trial.prediction.text,
+                "windows": [(bar(s.document, s.start, s.end), s) for s in trial.trail],
+            }
+            for trial in trials
+        ],
+    }

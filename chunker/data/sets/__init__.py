@@ -1,0 +1,1 @@
+"""One module a benchmark: its layouts, its metrics and its prediction format."""

@@ -1,0 +1,87 @@
+"""Action sets with no decision in them: every window is chosen before the first read."""
+
+import random
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from chunker.errors import InputError
+from chunker.keywords.regions import GRID
+from chunker.keywords.search import Search
+from chunker.reading.actions import STOP, Skim, Strides
+from chunker.text.index import Piece, Window
+
+
+class Plan:
+    names = (STOP,)
+    budget = 1
+
+    def opening(self, search: Search) -> Sequence[Window]:
+        raise NotImplementedError
+
+    def targets(
+        self, search: Search, latest: Window, read: Collection[Window]
+    ) -> list[Window | None]:
+        return [None]
+
+
+@dataclass(frozen=True)
+class Sweep(Plan):
+    """Every window, `step` tokens apart (by default, two thirds of a window).
+
+    The best keyword region comes first, so that the likeliest answer is never cut in two.
+    """
+
+    step: int | None = None
+
+    def opening(self, search: Search) -> Sequence[Window]:
+        length = search.regions.length
+        step = max(2 * length // 3 // GRID, 1) * GRID if self.step is None else self.step
+        check_step(step, length)
+        tiles = [(piece,) for piece in search.regions.tiles(step)]
+        return list(dict.fromkeys([*Skim().opening(search), *tiles]))
+
+
+@dataclass(frozen=True)
+class FixedStride(Plan):
+    """The paper's baseline: from token 0, up to `reads` windows, `step` tokens apart."""
+
+    step: int
+    reads: int
+
+    def opening(self, search: Search) -> Sequence[Window]:
+        check_step(self.step, search.regions.length)
+        ((first,),) = Strides().opening(search)
+        pieces = (search.regions.shifted(first, n * self.step) for n in range(self.reads))
+        return [(piece,) for piece in dict.fromkeys(pieces)]
+
+
+@dataclass(frozen=True)
+class RandomWindows(Plan):
+    """`reads` of the windows that lie side by side, drawn by the seed and the question."""
+
+    reads: int
+    seed: int = 0
+
+    def opening(self, search: Search) -> Sequence[Window]:
+        tiles = sorted(search.regions.tiles(search.regions.length))
+        random.Random(f"{self.seed} {search.question.text}").shuffle(tiles)
+        return [(piece,) for piece in tiles[: self.reads]]
+
+
+@dataclass(frozen=True)
+class Centred(Plan):
+    """The one window that has `answer` in its middle. Without one, the best keyword region."""
+
+    answer: Piece | None
+
+    def opening(self, search: Search) -> Sequence[Window]:
+        if self.answer is None:
+            return Skim().opening(search)
+        document, start, end = self.answer
+        offset = (start + end - search.regions.length) / 2 - search.index.bounds[document]
+        return [(search.regions.piece(document, round(offset / GRID) * GRID),)]
+
+
+def check_step(step: int, window: int) -> None:
+    if not 0 < step <= window:
+        raise InputError(f"a step of {step} tokens does not fit a window of {window}")
