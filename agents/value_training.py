@@ -19,7 +19,7 @@ from chunker.reading.read import Read
 from chunker.reading.spans import CANDIDATES
 from envs.tasks import Task
 
-ABSTENTION_COST = 0.025
+ABSTENTION_COST = 0.02
 _THRESHOLDS = [percent / 100 for percent in range(36)]
 
 

@@ -33,7 +33,7 @@ def main(
     full_read_questions: Annotated[
         int, typer.Option(help="From each set, at least. Stored scores are not taken again.")
     ] = 17,
-    checkpoint_questions: int = 15,
+    checkpoint_questions: int = 30,
     timed_questions: int = 2,
     bf16_full_reads: Annotated[
         bool, typer.Option(help="Minutes each, on a CPU without bf16.")

@@ -12,6 +12,7 @@ from chunker.comparison.compare import Comparison
 from chunker.comparison.tables import flat_row, readable_rows, to_csv
 from chunker.comparison.trials import Trial
 from chunker.data.examples import Example
+from chunker.reading.actions import START, Skim
 from chunker.storage import write_atomically
 
 PAGE = "comparison.html"
@@ -36,6 +37,7 @@ def write_report(comparison: Comparison, about: Mapping[str, Any], folder: Path)
 
 def _page(comparison: Comparison, about: Mapping[str, Any], curve: str) -> str:
     summaries = comparison.summaries
+    taken = [action for summary in summaries for action in summary["actions"]]
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("chunker.comparison", "."),
         autoescape=True,
@@ -48,9 +50,9 @@ def _page(comparison: Comparison, about: Mapping[str, Any], curve: str) -> str:
         colours=plots.colours(summaries),
         cost_curve=_inline(curve),
         position_curve=_inline(plots.position_curve(summaries)),
-        actions=sorted(
-            {action for summary in summaries for action in summary["actions"]}, reverse=True
-        ),
+        actions=[
+            action for action in dict.fromkeys([START, *Skim.names, *taken]) if action in taken
+        ],
         samples=[_strips(*sample) for sample in comparison.samples],
     )
 

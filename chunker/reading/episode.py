@@ -14,7 +14,7 @@ from chunker.reading.assessment import MEMORY, Assessment
 from chunker.reading.read import Read
 from chunker.text.index import Piece, Window
 
-_MIN_MARGIN = 0.1
+_MIN_MARGIN = 0.05
 """No answer is given from a window that the encoder rates as it does unrelated text. In a text of a
 few words, a span can otherwise pass the threshold just by having no rivals."""
 
