@@ -8,6 +8,10 @@ from pathlib import Path
 
 from chunker.data.dataset import load_examples
 from chunker.data.examples import Example, sample
+from chunker.errors import InputError
+
+_MOST_HELD_OUT = 2000
+"""Collections of documents, from each file."""
 
 
 @dataclass(frozen=True)
@@ -19,16 +23,22 @@ class Corpus:
 
     @classmethod
     def load(cls, files: Sequence[Path], held_out_share: float, seed: int) -> "Corpus":
-        train, held_out = [], []
-        for file in files:
-            examples = sample([e for e in load_examples(file) if e.is_askable], None, seed)
-            collections = list(dict.fromkeys(example.sources for example in examples))
+        examples = [sample([e for e in load_examples(f) if e.has_words], None, seed) for f in files]
+        held = set()
+        for of_file in examples:
+            collections = list(dict.fromkeys(example.sources for example in of_file))
             random.Random(seed).shuffle(collections)
-            held = set(collections[: round(held_out_share * len(collections))])
-            train.append([example for example in examples if example.sources not in held])
-            held_out.append([example for example in examples if example.sources in held])
-        # With too few documents to spare one, the training questions must serve for both.
-        return cls(_in_turns(train), _in_turns(held_out) or _in_turns(train))
+            held.update(
+                collections[: min(round(held_out_share * len(collections)), _MOST_HELD_OUT)]
+            )
+        train = _in_turns([[e for e in of_file if e.sources not in held] for of_file in examples])
+        # TriviaQA's questions share pages, and a page that was trained on is not held out.
+        seen = {source for example in train for source in example.sources}
+        held_out = _in_turns([[e for e in part if seen.isdisjoint(e.sources)] for part in examples])
+        if not train and not held_out:
+            raise InputError("the data has no question that can be asked")
+        # With too few documents to spare one, the same questions must serve for both.
+        return cls(train or held_out, held_out or train)
 
 
 def _in_turns(lists: list[list[Example]]) -> list[Example]:

@@ -1,183 +1,186 @@
-"""The `policy` recipe: train a whole navigator on a frozen encoder."""
+"""The `policy` recipe: train a navigator on a frozen encoder, in stages that a run resumes from."""
 
 import logging
 import random
 import shutil
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from contextlib import closing
+from dataclasses import asdict, replace
 from pathlib import Path
-from statistics import fmean
-from typing import Literal
 
 import numpy as np
 import torch
 
+from agents import snapshot
 from agents.corpus import Corpus
+from agents.held_out import Outcomes
 from agents.keyword_training import train_keywords
-from agents.ppo import train_ppo
-from agents.reinforce import train_reinforce
-from agents.scouting import scout
-from agents.value_training import abstention_threshold, calibrate, train_value
+from agents.ppo import Ppo
+from agents.recipes import PolicyRecipe
+from agents.reinforce import Reinforce
+from agents.rollouts import Rollouts
+from agents.run import LATEST, Curves, Run
+from agents.scouting import read_ahead
+from agents.value_training import calibrate, train_value
 from agents.variations import short_misses, vary
 from chunker.data.examples import Example, check_questions
-from chunker.effort import PRICES
 from chunker.encoder.checkpoint import Checkpoint
-from chunker.encoder.hardware import Hardware
-from chunker.encoder.head import AnswerHead
 from chunker.encoder.module import SpanEncoder
 from chunker.errors import InputError
 from chunker.keywords.lexicon import Lexicon
-from chunker.keywords.regions import GRID
 from chunker.navigator.keyword_scorer import KeywordScorer
 from chunker.navigator.modules import NavigatorModules
-from chunker.navigator.navigator import OWN_ENCODER, Settings
-from chunker.progress import track
-from chunker.reader import find_model
-from chunker.reading.actions import LEARNABLE
-from chunker.reading.episode import Episode
+from chunker.navigator.navigator import OWN_ENCODER, Settings, load_lexicon
+from chunker.progress import progress_bar
 from chunker.reading.loop import ReadingLoop
-from chunker.reading.policies import Learned
-from chunker.storage import atomic_folder
 from chunker.text.index import IndexCache
-from envs.chunking import SkimChunkingEnv, StrideChunkingEnv
-from envs.tasks import Task, TaskSet
-from envs.vector import ChunkingVectorEnv
+from envs.tasks import Task, make_tasks
 
 log = logging.getLogger(__name__)
 
-FULL_STEPS = 300_000
-_PARALLEL_EPISODES = 64
 
+class PolicyTraining:
+    def __init__(
+        self,
+        recipe: PolicyRecipe,
+        run: Run,
+        checkpoint: Checkpoint,
+        start: Path,
+        rollouts: Rollouts,
+    ) -> None:
+        """`start` is the folder of the model's own navigator."""
+        self._recipe, self._run, self._checkpoint = recipe, run, checkpoint
+        self._rollouts, self._indexes = rollouts, IndexCache(rollouts.head.tokenizer)
+        torch.set_num_threads(1)  # The networks are tiny, and this makes runs repeatable.
+        torch.manual_seed(recipe.seed)
+        # The shipped navigator can be rebuilt after its folder is removed.
+        own = Settings.load(start) if start.is_dir() else Settings(checkpoint.name)
+        kept = own if recipe.policy_only else Settings(checkpoint.name)
+        self._settings = replace(
+            kept,
+            encoder=checkpoint.name,
+            window=recipe.window or own.window,
+            actions=recipe.actions,
+            reads=recipe.reads,
+        )
+        self._modules = NavigatorModules(self._settings)
+        self._lexicon = Lexicon({}, {})
+        self._state: snapshot.State = {"done": []}
+        if stored := run.shelf.get(LATEST):
+            self._state = snapshot.from_bytes(stored)
+            self._modules.load_state_dict(self._state["modules"])
+            self._lexicon = Lexicon(**self._state["lexicon"])
+            log.info("Resuming from the last checkpoint.")
+        elif recipe.policy_only:
+            self._modules.take_from(NavigatorModules.load(start), with_policy=False)
+            self._lexicon = load_lexicon(start)
+            self._state["done"] = ["keywords", "value"]
 
-@dataclass(frozen=True)
-class PolicyRecipe:
-    model: str | None = None
-    """The frozen encoder, as for `Reader.load`."""
-    agent: Literal["ppo", "reinforce"] = "ppo"
-    actions: Literal["skim", "strides"] = "skim"
-    steps: int = FULL_STEPS
-    """Environment steps. With fewer than the default, the other stages shrink in proportion."""
-    questions: int = 2000
-    """How many questions the encoder reads for, held-out ones included. It sets the run time."""
-    window: int = 96
-    held_out_share: float = 0.15
-    keyword_epochs: int = 10
-    value_epochs: int = 24
-    seed: int = 0
+    def train(self, corpus: Corpus) -> dict[str, float]:
+        """Write the model, and return its figures on held-out documents."""
+        recipe = self._recipe
+        asked = corpus.train[: max(recipe.keyword_questions, recipe.questions)]
+        check_questions(asked + corpus.held_out, self._indexes.tokenizer)
+        if "keywords" not in self._state["done"]:
+            log.info("Learning where answers lie, from the keywords alone.")
+            self._learn_keywords(corpus.train[: recipe.keyword_questions])
+            self._save("keywords")
 
-    def __post_init__(self) -> None:
-        if self.window < 2 * GRID or self.window % GRID:
-            raise InputError(f"the window must be a multiple of {GRID} tokens, from {2 * GRID} up")
-
-    def scaled(self, count: int, least: int) -> int:
-        return max(round(count * min(self.steps / FULL_STEPS, 1)), min(least, count), 1)
-
-
-def train_policy(recipe: PolicyRecipe, data: Sequence[Path], out: Path) -> dict[str, float]:
-    """Write a model folder to `out`, and return its figures on held-out documents."""
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} already exists: choose a new folder")
-    corpus = Corpus.load(data, recipe.held_out_share, recipe.seed)
-    checkpoint, _ = find_model(recipe.model)
-    head = AnswerHead.load(checkpoint, Hardware.choose()).with_read_cache()
-    check_questions(corpus.train + corpus.held_out, head.tokenizer)
-    torch.set_num_threads(1)  # The networks are tiny, and this makes runs repeatable.
-    with atomic_folder(out) as draft:
-        settings = Settings(checkpoint.name, recipe.window, recipe.actions)
-        log.info("Learning where answers lie, from the keywords alone.")
-        scorer, lexicon = _learn_keywords(recipe, corpus, checkpoint, head)
-        modules = NavigatorModules(recipe.actions)
-        modules.keywords = scorer
-        loop = ReadingLoop(head, modules.live(settings, lexicon))
-
+        navigator = self._modules.live(self._settings, self._lexicon)
+        loop = ReadingLoop(self._rollouts.head, navigator, self._indexes)
         count = recipe.scaled(recipe.questions, least=24)
         held_count = max(round(count * recipe.held_out_share), 1)
         log.info("Reading windows. They are cached, so a second run does not read them again.")
-        train = _read(corpus.train, max(count - held_count, 1), loop, recipe.seed + 1)
-        held_out = _read(corpus.held_out, held_count, loop, recipe.seed + 2)
+        train = self._tasks(asked, max(count - held_count, 1), loop, recipe.seed + 1)
+        held_out = self._tasks(corpus.held_out, held_count, loop, recipe.seed + 2)
 
-        log.info("Training the value network on %d questions.", len(train))
-        train_value(modules.value, train, recipe.value_epochs, random.Random(recipe.seed))
-        calibrate(modules.value, held_out)
+        if "value" not in self._state["done"]:
+            log.info("Training the value network on %d questions.", len(train))
+            torch.manual_seed(recipe.seed)
+            train_value(self._modules.value, train, recipe.value_epochs, random.Random(recipe.seed))
+            calibrate(self._modules.value, held_out)
+            self._save("value")
 
         log.info("Training the policy with %s for %d steps.", recipe.agent, recipe.steps)
         # Unanswerable questions would teach it to give up whenever few words match.
-        answerable = [task for task in train if task.example.answers]
-        _learn_policy(recipe, modules, TaskSet.fixed(answerable or train, loop))
-        episodes = _run_unmasked(held_out, loop)
-        settings = replace(settings, abstain_below=abstention_threshold(held_out, episodes))
-        figures = _figures(held_out, episodes, settings.abstain_below)
+        self._learn_policy(
+            [task for task in train if task.example.answers] or train, held_out, loop
+        )
+        outcomes = Outcomes([replace(task, menu=None) for task in held_out], loop)
+        if not recipe.policy_only:
+            self._settings = replace(self._settings, abstain_below=outcomes.affordable_threshold())
+        figures = outcomes.figures(self._settings.abstain_below)
+        self._run.publish(lambda folder: self._write_model(folder, figures))
+        return figures
 
-        record = {
-            "recipe": {"name": "policy", **asdict(recipe)},
-            "data": [f"{file.parent.name}/{file.name}" for file in map(Path.resolve, data)],
-            "held_out": figures,
-        }
-        modules.save(draft, replace(settings, record=record), lexicon)
-        if Path(checkpoint.name).expanduser().is_dir():
-            (draft / OWN_ENCODER).mkdir()
-            for file in checkpoint.files:
-                shutil.copy(file, draft / OWN_ENCODER)
-    return figures
+    def _learn_keywords(self, examples: list[Example]) -> None:
+        recipe, indexes = self._recipe, self._indexes
+        examples = examples[: recipe.scaled(len(examples), least=500)]
+        self._lexicon = Lexicon.build(
+            (indexes.get(example.texts) for example in {e.sources: e for e in examples}.values()),
+            indexes.tokenizer.vocabulary(),
+            SpanEncoder(self._checkpoint).embedding_table(),
+        )
+        located = [example for example in examples if example.spans]
+        if not located:
+            raise InputError("no training question has an answer that occurs in its document")
+        located = vary(located, self._lexicon, random.Random(recipe.seed), unrelated=False)
+        torch.manual_seed(recipe.seed)
+        self._modules.keywords, rng = KeywordScorer(), np.random.default_rng(recipe.seed)
+        train_keywords(
+            self._modules.keywords, located, indexes, self._lexicon, recipe.keyword_epochs, rng
+        )
 
+    def _tasks(
+        self, examples: list[Example], count: int, loop: ReadingLoop, seed: int
+    ) -> list[Task]:
+        recipe = self._recipe
+        if not recipe.policy_only:  # The variations are for the value network.
+            examples = vary(examples, self._lexicon, random.Random(seed), unrelated=True)[:count]
+            examples += short_misses(examples, random.Random(seed))
+        tasks = make_tasks(examples if not recipe.policy_only else examples[:count], loop)
+        if recipe.actions == "skim" or not recipe.policy_only:
+            read_ahead(tasks, loop, as_menus=recipe.actions == "skim")
+        return tasks
 
-def _learn_keywords(
-    recipe: PolicyRecipe, corpus: Corpus, checkpoint: Checkpoint, head: AnswerHead
-) -> tuple[KeywordScorer, Lexicon]:
-    examples = corpus.train[: recipe.scaled(len(corpus.train), least=500)]
-    indexes = IndexCache(head.tokenizer)
-    lexicon = Lexicon.build(
-        map(indexes.get, dict.fromkeys(example.texts for example in examples)),
-        head.tokenizer.vocabulary(),
-        SpanEncoder(checkpoint).embedding_table(),
-    )
-    located = [example for example in examples if example.spans]
-    if not located:
-        raise InputError("no training question has an answer that occurs in its document")
-    located = vary(located, lexicon, random.Random(recipe.seed), unrelated=False)
-    torch.manual_seed(recipe.seed)
-    scorer, rng = KeywordScorer(), np.random.default_rng(recipe.seed)
-    train_keywords(scorer, located, indexes, lexicon, recipe.keyword_epochs, rng)
-    return scorer, lexicon
+    def _learn_policy(self, tasks: list[Task], held_out: list[Task], loop: ReadingLoop) -> None:
+        recipe, policy, state = self._recipe, self._modules.policy, self._state
+        episodes = min(recipe.parallel_episodes, max(recipe.steps // 256, 2))
+        env = self._rollouts.env(tasks, self._modules, loop, recipe.reward_name, episodes)
+        agent = (
+            Ppo(policy, env, recipe.steps, recipe.seed, recipe.ppo)
+            if recipe.agent == "ppo"
+            else Reinforce(policy, env, recipe.steps, recipe.seed, recipe.reinforce)
+        )
+        if "agent" in state:
+            agent.load_state_dict(state["agent"])
+        with (
+            closing(env),
+            closing(Curves(self._run.out, agent.steps)) as curves,
+            progress_bar("Training the policy", recipe.steps, agent.steps) as advance,
+        ):
+            for number in range(1, recipe.evaluations + 1):
+                if agent.steps >= (goal := recipe.steps * number // recipe.evaluations):
+                    continue
+                reward = agent.learn_until(goal, advance)
+                outcomes, threshold = Outcomes(held_out, loop), self._settings.abstain_below
+                curves.add(agent.steps, "train", {"reward_per_step": reward})
+                curves.add(agent.steps, "held_out", outcomes.figures(threshold))
+                if (profit := outcomes.profit(threshold)) >= state.get("best_profit", profit):
+                    weights = {name: tensor.clone() for name, tensor in policy.state_dict().items()}
+                    state |= {"best_profit": profit, "best_policy": weights}
+                state["agent"] = agent.state_dict()
+                self._save()
+        policy.load_state_dict(state["best_policy"])
 
+    def _save(self, *finished: str) -> None:
+        self._state["done"] += finished
+        self._state |= {"modules": self._modules.state_dict(), "lexicon": asdict(self._lexicon)}
+        self._run.shelf.put(LATEST, snapshot.to_bytes(self._state))
 
-def _read(examples: list[Example], count: int, loop: ReadingLoop, seed: int) -> list[Task]:
-    varied = vary(examples, loop.navigator.lexicon, random.Random(seed), unrelated=True)[:count]
-    varied += short_misses(varied, random.Random(seed))
-    rng, tasks = random.Random(0), []
-    for example in track(varied, "Reading"):
-        task = Task.of(example, loop)
-        windows = scout(task.search, rng)
-        task.reads.update(zip(windows, loop.read([(task.search, w) for w in windows]), strict=True))
-        if loop.navigator.settings.actions == "skim":
-            task.menu = frozenset(windows)
-        tasks.append(task)
-    return tasks
-
-
-def _learn_policy(recipe: PolicyRecipe, modules: NavigatorModules, tasks: TaskSet) -> None:
-    skims = recipe.actions == "skim"
-    env = SkimChunkingEnv(tasks, reward="f1-gain") if skims else StrideChunkingEnv(tasks)
-    vector = ChunkingVectorEnv(env, min(_PARALLEL_EPISODES, max(recipe.steps // 256, 2)))
-    train = train_ppo if recipe.agent == "ppo" else train_reinforce
-    train(modules.policy, vector, recipe.steps, recipe.seed)
-
-
-def _run_unmasked(tasks: list[Task], loop: ReadingLoop) -> list[Episode]:
-    policy = Learned(loop.navigator.policy, LEARNABLE[loop.navigator.settings.actions])
-    episodes = [
-        replace(task, menu=None).episode(policy.actions, PRICES["balanced"]) for task in tasks
-    ]
-    loop.run(episodes, policy)
-    return episodes
-
-
-def _figures(
-    tasks: list[Task], episodes: list[Episode], abstain_below: float | None
-) -> dict[str, float]:
-    scores = (t.final_f1(e, abstain_below) for t, e in zip(tasks, episodes, strict=True))
-    return {
-        "questions": len(tasks),
-        "f1": round(100 * fmean(scores), 1),
-        "reads": round(fmean(len(episode.trail) for episode in episodes), 2),
-    }
+    def _write_model(self, folder: Path, figures: dict[str, float]) -> None:
+        settings = replace(self._settings, record={**self._run.record, "held_out": figures})
+        self._modules.save(folder, settings, self._lexicon)
+        if Path(self._checkpoint.name).expanduser().is_dir():
+            (folder / OWN_ENCODER).mkdir()
+            for file in self._checkpoint.files:
+                shutil.copyfile(file, folder / OWN_ENCODER / file.name)

@@ -1,82 +1,94 @@
 """Masked PPO, from Stable-Baselines3."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from agents.recipes import PpoSettings
+from agents.snapshot import State
 from chunker.arrays import Floats, Ints
 from chunker.navigator.policy_network import HIDDEN, PolicyNetwork
-from chunker.progress import progress_bar
-from envs.vector import ChunkingVectorEnv
+from envs.vector import Vector
 
 
-@dataclass(frozen=True)
-class PPOSettings:
-    learning_rate: float = 2e-3
-    """At the start. It falls linearly to 0."""
-    rollout_steps: int = 4096
-    """Environment steps between updates. A short run takes fewer, to have `min_updates`."""
-    min_updates: int = 16
-    minibatches: int = 8
-    epochs: int = 4
-    gae_lambda: float = 0.8
-    entropy_bonus: float = 0.01
-    weight_decay: float = 0.1
-    """Episodes repeat a few thousand questions, which the networks would otherwise memorise."""
+class Ppo:
+    def __init__(
+        self,
+        policy: PolicyNetwork,
+        env: Vector,
+        steps: int,
+        seed: int,
+        settings: PpoSettings,
+    ) -> None:
+        self._policy, self._env, self._seed = policy, _StableBaselinesView(env), seed
+        rollout = min(settings.rollout_steps, steps // settings.min_updates)
+        steps_each = max(rollout // env.num_envs, settings.minibatches)
+        steps_each -= steps_each % settings.minibatches
+        self.steps = self._updated_at = 0
 
+        def learning_rate(_: float) -> float:
+            return settings.learning_rate * max(1 - self._updated_at / steps, 0)
 
-def train_ppo(
-    policy: PolicyNetwork,
-    env: ChunkingVectorEnv,
-    steps: int,
-    seed: int,
-    settings: PPOSettings = PPOSettings(),
-) -> None:
-    rollout = min(settings.rollout_steps, steps // settings.min_updates)
-    steps_each = max(rollout // env.num_envs, settings.minibatches)
-    steps_each -= steps_each % settings.minibatches
-    agent = MaskablePPO(
-        "MlpPolicy",
-        _StableBaselinesView(env),
-        learning_rate=LinearSchedule(settings.learning_rate, 0.0, end_fraction=1.0),
-        n_steps=steps_each,
-        batch_size=steps_each * env.num_envs // settings.minibatches,
-        n_epochs=settings.epochs,
-        gamma=1.0,  # Episodes are short, and the price already says what waiting costs.
-        gae_lambda=settings.gae_lambda,
-        ent_coef=settings.entropy_bonus,
-        policy_kwargs={
-            "net_arch": list(HIDDEN),
-            "optimizer_class": torch.optim.AdamW,
-            "optimizer_kwargs": {"weight_decay": settings.weight_decay},
-        },
-        seed=seed,
-        device="cpu",
-    )
-    agent.set_logger(Logger(None, []))  # The default one leaves a folder behind.
-    with progress_bar("Training the policy", steps) as advance:
+        self._agent = MaskablePPO(
+            "MlpPolicy",
+            self._env,
+            learning_rate=learning_rate,
+            n_steps=steps_each,
+            batch_size=steps_each * env.num_envs // settings.minibatches,
+            n_epochs=settings.epochs,
+            gamma=1.0,  # Episodes are short, and the price already says what waiting costs.
+            gae_lambda=settings.gae_lambda,
+            ent_coef=settings.entropy_bonus,
+            policy_kwargs={
+                "net_arch": list(HIDDEN),
+                "optimizer_class": torch.optim.AdamW,
+                "optimizer_kwargs": {"weight_decay": settings.weight_decay},
+            },
+            seed=seed,
+            device="cpu",
+        )
+        self._agent.set_logger(Logger(None, []))  # The default one leaves a folder behind.
 
-        def on_step(*_: object) -> bool:
-            advance(env.num_envs)
+    def learn_until(self, steps: int, advance: Callable[[int], None]) -> float:
+        agent, count, rewards = self._agent, self._env.num_envs, []
+
+        def on_step(variables: dict[str, Any], _: object) -> bool:
+            if variables["n_steps"] == 0:
+                self._updated_at = self.steps
+            self.steps += count
+            rewards.append(variables["rewards"].mean())
+            advance(count)
             return True
 
-        agent.learn(steps, callback=on_step)
-    # Only the weights are kept: Stable-Baselines3's own files run code when they are loaded.
-    policy.body.load_state_dict(agent.policy.mlp_extractor.policy_net.state_dict())
-    policy.head.load_state_dict(agent.policy.action_net.state_dict())
+        agent.set_env(self._env, force_reset=True)
+        agent.set_random_seed(self._seed + self.steps)
+        agent.learn(steps - self.steps, callback=on_step)
+        # Only the weights are kept: Stable-Baselines3's own files run code when they are loaded.
+        self._policy.body.load_state_dict(agent.policy.mlp_extractor.policy_net.state_dict())
+        self._policy.head.load_state_dict(agent.policy.action_net.state_dict())
+        return float(np.mean(rewards))
+
+    def state_dict(self) -> State:
+        networks = self._agent.policy
+        optimiser = networks.optimizer.state_dict()
+        return {"steps": self.steps, "networks": networks.state_dict(), "optimiser": optimiser}
+
+    def load_state_dict(self, state: State) -> None:
+        self.steps = state["steps"]
+        self._agent.policy.load_state_dict(state["networks"])
+        self._agent.policy.optimizer.load_state_dict(state["optimiser"])
 
 
 class _StableBaselinesView(VecEnv):
     """Our vector environment behind Stable-Baselines3's own interface."""
 
-    def __init__(self, env: ChunkingVectorEnv) -> None:
+    def __init__(self, env: Vector) -> None:
         self._env = env
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
 
@@ -89,9 +101,10 @@ class _StableBaselinesView(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, ended, _, _ = self._env.step(self._actions)
-        # Nothing is ever truncated, so no last observation is needed to bootstrap from.
-        return observations, rewards.astype(np.float32), ended, [{} for _ in ended]
+        step = self._env.transition(self._actions)
+        # An episode is cut short only when its worker dies, which leaves nothing to bootstrap from.
+        ended = step.terminated | step.truncated
+        return step.observations, step.rewards.astype(np.float32), ended, [{} for _ in ended]
 
     def close(self) -> None:
         self._env.close()

@@ -1,24 +1,18 @@
 """REINFORCE, as the paper trains its strides."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.distributions import Categorical
 
+from agents.recipes import ReinforceSettings
+from agents.snapshot import State
 from chunker.arrays import Bools, Floats
 from chunker.navigator.policy_network import PolicyNetwork
-from chunker.progress import track
-from envs.vector import ChunkingVectorEnv
-
-
-@dataclass(frozen=True)
-class ReinforceSettings:
-    learning_rate: float = 3e-3
-    """At the start. It falls linearly to 0."""
-    episodes_per_update: int = 64
-    entropy_bonus: float = 0.002
+from envs.vector import Vector
 
 
 @dataclass(frozen=True)
@@ -38,59 +32,89 @@ def returns(moves: Sequence[Move]) -> list[float]:
     return backwards[:0:-1]
 
 
-def train_reinforce(
-    policy: PolicyNetwork,
-    env: ChunkingVectorEnv,
-    steps: int,
-    seed: int,
-    settings: ReinforceSettings = ReinforceSettings(),
-) -> None:
-    torch.manual_seed(seed)
-    optimiser = torch.optim.Adam(policy.parameters())
-    observations, info = env.reset(seed=seed)
-    running: list[list[Move]] = [[] for _ in range(env.num_envs)]
-    finished: list[list[Move]] = []
-
-    for step in track(range(0, steps, env.num_envs), "Training the policy"):
-        masks = info["action_mask"]
-        with torch.no_grad():
-            actions = _choices(policy, observations, masks).sample().numpy()
-        following, _, ended, _, info = env.step(actions)
-        for number, moves in enumerate(running):
-            source = info["final_info"] if ended[number] else info
-            gain, carry = source["gain"][number], source["carry"][number]
-            moves.append(Move(observations[number], masks[number], actions[number], gain, carry))
-            if ended[number]:
-                finished.append(moves)
-                running[number] = []
-        observations = following
-
-        if len(finished) >= settings.episodes_per_update or step + env.num_envs >= steps:
-            optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - step / steps)
-            _update(policy, optimiser, finished, settings.entropy_bonus)
-            finished = []
-
-
-def _update(
-    policy: PolicyNetwork,
-    optimiser: torch.optim.Optimizer,
-    episodes: list[list[Move]],
-    entropy_bonus: float,
-) -> None:
-    if not (moves := [move for episode in episodes for move in episode]):
-        return
-    earned = torch.tensor([value for episode in episodes for value in returns(episode)])
-    choices = _choices(
-        policy, np.stack([m.observation for m in moves]), np.stack([m.mask for m in moves])
+def choices(policy: PolicyNetwork, observations: Tensor | Floats, masks: Bools) -> Categorical:
+    device = policy.head.weight.device
+    (logits,) = policy(torch.as_tensor(observations, device=device))
+    return Categorical(
+        logits=logits.masked_fill(~torch.as_tensor(masks, device=device), -torch.inf)
     )
-    log_probabilities = choices.log_prob(torch.tensor([move.action for move in moves]))
-    # The paper has no baseline. The batch's mean return is one, and only lessens the noise.
-    objective = log_probabilities * (earned - earned.mean()) + entropy_bonus * choices.entropy()
-    optimiser.zero_grad()
-    (-objective.mean()).backward()
-    optimiser.step()
 
 
-def _choices(policy: PolicyNetwork, observations: Floats, masks: Bools) -> Categorical:
-    (logits,) = policy(torch.from_numpy(observations))
-    return Categorical(logits=logits.masked_fill(~torch.from_numpy(masks), -torch.inf))
+def objectives(
+    policy: PolicyNetwork,
+    observations: Tensor | Floats,
+    moves: Sequence[Move],
+    advantages: Sequence[float] | Floats,
+    entropy_bonus: float,
+) -> Tensor:
+    """For each move, what gradient ascent should raise."""
+    odds = choices(policy, observations, np.stack([move.mask for move in moves]))
+    taken = odds.log_prob(torch.tensor([move.action for move in moves], device=odds.logits.device))
+    objective: Tensor = taken * taken.new_tensor(advantages) + entropy_bonus * odds.entropy()
+    return objective
+
+
+class Reinforce:
+    def __init__(
+        self,
+        policy: PolicyNetwork,
+        env: Vector,
+        steps: int,
+        seed: int,
+        settings: ReinforceSettings,
+    ) -> None:
+        self._policy, self._env, self._settings = policy, env, settings
+        self._total, self._seed = steps, seed
+        self._optimiser = torch.optim.Adam(policy.parameters())
+        self.steps = 0
+
+    def learn_until(self, steps: int, advance: Callable[[int], None]) -> float:
+        env, rewards = self._env, []
+        torch.manual_seed(self._seed + self.steps)
+        observations, info = env.reset(seed=self._seed + self.steps)
+        masks = info["action_mask"]
+        running: list[list[Move]] = [[] for _ in range(env.num_envs)]
+        finished: list[list[Move]] = []
+
+        while self.steps < steps:
+            with torch.no_grad():
+                actions = choices(self._policy, observations, masks).sample().numpy()
+            step = env.transition(actions)
+            for number, (moves, info) in enumerate(zip(running, step.infos, strict=True)):
+                if not step.truncated[number]:  # Or else its worker died, and it teaches nothing.
+                    paid = info.get("final_info", info)
+                    move = observations[number], masks[number], int(actions[number])
+                    moves.append(Move(*move, paid["gain"], paid["carry"]))
+                if step.terminated[number]:
+                    finished.append(moves)
+                if step.terminated[number] or step.truncated[number]:
+                    running[number] = []
+            observations, masks = step.observations, step.masks
+            rewards.append(step.rewards.mean())
+
+            is_last = self.steps + env.num_envs >= steps
+            if finished and (is_last or len(finished) >= self._settings.episodes_per_update):
+                self._update(finished)
+                finished = []
+            self.steps += env.num_envs
+            advance(env.num_envs)
+        return float(np.mean(rewards))
+
+    def state_dict(self) -> State:
+        return {"steps": self.steps, "optimiser": self._optimiser.state_dict()}
+
+    def load_state_dict(self, state: State) -> None:
+        self.steps = state["steps"]
+        self._optimiser.load_state_dict(state["optimiser"])
+
+    def _update(self, episodes: list[list[Move]]) -> None:
+        moves = [move for episode in episodes for move in episode]
+        earned = np.array([value for episode in episodes for value in returns(episode)])
+        seen, bonus = np.stack([move.observation for move in moves]), self._settings.entropy_bonus
+        # The paper has no baseline. The batch's mean return is one, and only lessens the noise.
+        objective = objectives(self._policy, seen, moves, earned - earned.mean(), bonus)
+        rate = self._settings.learning_rate * (1 - self.steps / self._total)
+        self._optimiser.param_groups[0]["lr"] = rate
+        self._optimiser.zero_grad()
+        torch.autograd.backward(-objective.mean())
+        self._optimiser.step()

@@ -5,14 +5,32 @@ So each question gets its likely jumps and a random few strides, and training ma
 """
 
 import random
+from collections.abc import Sequence
 
 from chunker.keywords.search import Search
+from chunker.progress import track
 from chunker.reading.actions import MAX_READS, STRIDE_ORIGINS, STRIDES
+from chunker.reading.loop import ReadingLoop
 from chunker.text.index import Window
+from envs.tasks import Task
 
+_QUESTIONS_AT_ONCE = 8
 _MIN_JUMPS = 3
 _NEGLIGIBLE_MASS = 0.06
 _SHARE_AT_FULL_DEPTH = 0.1
+
+
+def read_ahead(tasks: Sequence[Task], loop: ReadingLoop, as_menus: bool) -> None:
+    rng = random.Random(0)
+    for first in track(range(0, len(tasks), _QUESTIONS_AT_ONCE), "Reading"):
+        batch = tasks[first : first + _QUESTIONS_AT_ONCE]
+        wanted = [(task, window) for task in batch for window in scout(task.search, rng)]
+        reads = loop.read([(task.search, window) for task, window in wanted])
+        for (task, window), read in zip(wanted, reads, strict=True):
+            task.reads[window] = read
+    if as_menus:
+        for task in tasks:
+            task.menu = frozenset(task.reads)
 
 
 def scout(search: Search, rng: random.Random) -> list[Window]:

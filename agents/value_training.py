@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from statistics import fmean
 
 import numpy as np
 import torch
@@ -14,26 +13,22 @@ from chunker.arrays import Array
 from chunker.data.metrics import RIGHT_F1
 from chunker.navigator.value_network import ValueNetwork
 from chunker.reading.assessment import INPUT_SHAPES, MEMORY, value_inputs
-from chunker.reading.episode import Episode
 from chunker.reading.read import Read
 from chunker.reading.spans import CANDIDATES
 from envs.tasks import Task
-
-ABSTENTION_COST = 0.02
-_THRESHOLDS = [percent / 100 for percent in range(36)]
 
 
 def train_value(
     network: ValueNetwork, tasks: Sequence[Task], epochs: int, rng: random.Random
 ) -> None:
     """Learn from the reads that each task already has, in several orders."""
-    table = to_table(_row(task, reads) for task in tasks for reads in _orders(task, rng))
+    table = to_table(labelled_row(task, reads) for task in tasks for reads in _orders(task, rng))
     network.standard_keywords.fit(table["keywords"])
     network.standard_chunks.fit(table["chunks"][table["weights"] > 0])
     network.standard_spans.fit(table["spans"][table["real"] > 0])
     fit(
         network,
-        lambda batch: _loss(network, batch),
+        lambda batch: value_loss(value_outputs(network, batch), batch).mean(),
         table,
         epochs=epochs,
         batch_size=64,
@@ -45,6 +40,7 @@ def train_value(
 
 def calibrate(network: ValueNetwork, tasks: Sequence[Task]) -> None:
     """Platt scaling: make the best candidate's score the probability that it is right."""
+    network.calibration = torch.tensor([1.0, 0.0])
     scores, overlaps, weights = _best_after_each_read(network, tasks)
     log_odds, right = scores.logit(1e-6), (overlaps >= RIGHT_F1).float()
 
@@ -61,23 +57,13 @@ def calibrate(network: ValueNetwork, tasks: Sequence[Task]) -> None:
     network.calibration = torch.stack([change[0].exp(), change[1]]).detach()
 
 
-def abstention_threshold(tasks: Sequence[Task], episodes: Sequence[Episode]) -> float:
-    """The highest threshold at which abstaining costs `ABSTENTION_COST` on answerable tasks."""
-    ended = [(t, e) for t, e in zip(tasks, episodes, strict=True) if t.example.answers]
-
-    def cost(threshold: float) -> float:
-        return fmean(t.final_f1(e) - t.final_f1(e, threshold) for t, e in ended)
-
-    return max((t for t in _THRESHOLDS if ended and cost(t) <= ABSTENTION_COST), default=0.0)
-
-
 @torch.no_grad()
 def _best_after_each_read(network: ValueNetwork, tasks: Sequence[Task]) -> list[Tensor]:
     """The best candidate's score and F1, and a weight that makes each question count once."""
-    table = to_table(_row(task, list(task.reads.values())) for task in tasks)
+    table = to_table(labelled_row(task, list(task.reads.values())) for task in tasks)
     parts = []
     for batch in batches(table, 256):
-        best, candidate = _run(network, batch)[0].max(dim=-1)  # (batch, read)
+        best, candidate = value_outputs(network, batch)[0].max(dim=-1)  # (batch, read)
         columns = torch.stack([best, batch["f1"].gather(1, candidate), batch["weights"]])
         parts.append(columns[:, batch["weights"] > 0])
     return list(torch.cat(parts, dim=1))
@@ -91,26 +77,27 @@ def _orders(task: Task, rng: random.Random) -> list[list[Read]]:
     return [scouted, jumps if rng.random() < 0.7 else rng.sample(scouted, len(scouted))]
 
 
-def _row(task: Task, reads: Sequence[Read]) -> dict[str, Array]:
+def labelled_row(task: Task, reads: Sequence[Read]) -> dict[str, Array]:
     reads = reads[:MEMORY]
     overlaps, holds = np.zeros((MEMORY, CANDIDATES)), np.zeros(MEMORY)
     for number, read in enumerate(reads):
-        overlaps[number, : len(read.spans)] = [task.f1(span) for span in read.spans]
+        overlaps[number, : len(read.spans)] = [task.f1(read, span) for span in read.spans]
         holds[number] = bool(task.answers_in(read.window))
     weights = (np.arange(MEMORY) < len(reads)) / len(reads)  # So that each question counts once.
     inputs = {name: rows[0] for name, rows in value_inputs([(task.search, reads)]).items()}
     return {**inputs, "f1": overlaps.ravel(), "holds": holds, "weights": weights}
 
 
-def _run(network: ValueNetwork, batch: Table) -> tuple[Tensor, ...]:
-    return network.forward(*(batch[name] for name in INPUT_SHAPES))
+def value_outputs(network: ValueNetwork, batch: Table) -> tuple[Tensor, ...]:
+    return network.forward(*(batch[name] for name in (*INPUT_SHAPES, "vectors")))
 
 
-def _loss(network: ValueNetwork, batch: Table) -> Tensor:
-    scores, holds, _, _ = _run(network, batch)
+def value_loss(outputs: tuple[Tensor, ...], batch: Table) -> Tensor:
+    """For each row."""
+    scores, holds, _, _ = outputs
     overlaps = batch["f1"][:, None] * (scores > 0)  # (batch, read, candidate)
     span_errors = binary_cross_entropy(scores, overlaps, reduction="none").sum(dim=-1) / CANDIDATES
     chunk_errors = binary_cross_entropy(holds, batch["holds"], reduction="none")
     # Only the best candidate is given, so a soft choice of it also earns its F1 directly.
     earned = ((6 * (scores + 1e-12).log()).softmax(dim=-1) * overlaps).sum(dim=-1)
-    return ((span_errors + 0.3 * chunk_errors - earned) * batch["weights"]).sum(dim=1).mean()
+    return ((span_errors + 0.3 * chunk_errors - earned) * batch["weights"]).sum(dim=1)

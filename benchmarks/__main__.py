@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import accuracy, policies, speed
+from benchmarks import accuracy, loading, policies, rollouts, speed
 from benchmarks.common import Row, Setup
 
 PARTS = {
@@ -21,6 +21,10 @@ PARTS = {
     "speed": speed.speed,
     "later": speed.later_questions,
     "scaling": speed.scaling,
+    "loading": loading.loading,
+    "rollouts": rollouts.uncached,
+    "steps": rollouts.cached,
+    "simulation": rollouts.simulated_gpu,
 }
 
 

@@ -71,14 +71,14 @@ def to_prediction(example: Example, result: Result, dataset: Dataset) -> Predict
     """Where every question has an answer, the best candidate is given however unlikely it is."""
     answer = result.answer if dataset.has_unanswerable else _best_candidate(result)
     if answer is None:
-        return Prediction(dataset.benchmark.no_answer)
+        return Prediction(dataset.benchmark.no_answer, tags=result.labels)
     facts = tuple(
         fact
         for fact, (document, start, end) in example.sentences.items()
         for part in answer.evidence or (answer,)
         if part.document == document and part.start < end and start < part.end
     )
-    return Prediction(answer.text, facts)
+    return Prediction(answer.text, facts, result.labels)
 
 
 def predict(

@@ -9,12 +9,11 @@ from chunker.effort import PRICES, Effort
 from chunker.encoder.checkpoint import Checkpoint, find_checkpoint
 from chunker.encoder.hardware import Hardware
 from chunker.encoder.head import AnswerHead
-from chunker.errors import InputError
+from chunker.errors import InputError, ModelError
 from chunker.keywords.history import History, as_history
 from chunker.keywords.question import check_question
 from chunker.navigator import navigator
 from chunker.navigator.navigator import Navigator, Settings
-from chunker.reading.actions import LEARNABLE
 from chunker.reading.episode import Episode
 from chunker.reading.loop import BATCH, ReadingLoop
 from chunker.reading.plans import Sweep
@@ -44,7 +43,7 @@ class Reader:
         self, head: AnswerHead, navigator: Navigator, indexes: IndexCache | None = None
     ) -> None:
         self.loop = ReadingLoop(head, navigator, indexes)
-        self.policy: Policy = Learned(navigator.policy, LEARNABLE[navigator.settings.actions])
+        self.policy: Policy = Learned(navigator.policy, navigator.settings.action_set)
 
     @classmethod
     def load(
@@ -133,6 +132,8 @@ def find_model(model: str | os.PathLike[str] | None) -> tuple[Checkpoint, Path]:
     """A model's encoder, and the folder of its navigator: the shipped one for a bare checkpoint."""
     folder = navigator.DEFAULT if model is None else Path(model).expanduser()
     if not (folder / navigator.SETTINGS).is_file():
+        if (folder / navigator.UNFINISHED).is_file():
+            raise ModelError(f"training into {folder} has not finished: its command will resume it")
         return find_checkpoint(os.fspath(model or "")), navigator.DEFAULT
     own = folder / navigator.OWN_ENCODER
     return find_checkpoint(str(own) if own.is_dir() else Settings.load(folder).encoder), folder

@@ -1,20 +1,22 @@
 """What a question gets back."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
+from chunker.encoder.labels import KIND
 from chunker.reading.episode import Episode
+from chunker.reading.read import Read
 from chunker.text.document import Document
 from chunker.text.index import Index, Piece
 
 
 @dataclass(frozen=True)
 class Answer:
-    """A span of a document: `document.text[start:end] == text`."""
+    """A span, for which `document.text[start:end] == text`, or a yes or no that rests on one."""
 
     text: str
     start: int
@@ -54,6 +56,8 @@ class Result:
     """The best candidates, best first, also when `answer` is None. They never overlap."""
     trail: tuple[Step, ...] = ()
     share_read: float = 0.0
+    labels: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """What else the model was trained to say, such as QuAC's `followup`."""
 
     def to_dict(self) -> dict[str, Any]:
         """The same, in types that JSON has."""
@@ -72,8 +76,8 @@ def summarise(
 ) -> Result:
     index = episode.search.index
     answers = tuple(
-        _answer(index, span, score, documents[span.document])
-        for span, score in _best_apart(episode, top_k)
+        _answer(index, read, span, score, documents[span.document])
+        for read, span, score in _best_apart(episode, top_k)
     )
     trail, was_read = [], np.zeros(len(index.tokens), bool)
     for visit in episode.trail:
@@ -81,28 +85,32 @@ def summarise(
             trail.append(Step(piece.document, *index.characters(piece), visit.action, visit.value))
             was_read[piece.start : piece.end] = True
     answer = answers[0] if episode.answer(abstain_below) else None
-    return Result(question, answer, answers, tuple(trail), float(was_read.mean()))
+    labels = {k: value for k, value in episode.best_read.logits.labels.items() if k != KIND}
+    return Result(question, answer, answers, tuple(trail), float(was_read.mean()), labels)
 
 
-def _best_apart(episode: Episode, count: int) -> list[tuple[Piece, float]]:
+def _best_apart(episode: Episode, count: int) -> list[tuple[Read, Piece, float]]:
+    """No two overlap, and neither yes nor no is said twice."""
     candidates = [
-        (span, float(score))
+        (read, span, float(score))
         for read, scores in zip(episode.memory, episode.assessment.scores, strict=True)
         for span, score in zip(read.spans, scores, strict=False)
     ]
-    kept: list[tuple[Piece, float]] = []
-    for span, score in sorted(candidates, key=lambda candidate: -candidate[1]):
-        if len(kept) < count and all(span.end <= k.start or k.end <= span.start for k, _ in kept):
-            kept.append((span, score))
+    kept: list[tuple[Read, Piece, float]] = []
+    for read, span, score in sorted(candidates, key=lambda candidate: -candidate[2]):
+        if len(kept) < count and not any(
+            span.overlaps(other) or "span" != read.kind == source.kind for source, other, _ in kept
+        ):
+            kept.append((read, span, score))
     return kept
 
 
-def _answer(index: Index, span: Piece, score: float, document: Document) -> Answer:
+def _answer(index: Index, read: Read, span: Piece, score: float, document: Document) -> Answer:
     start, end = index.characters(span)
     first, last = index.sentences.of_token[[span.start, span.end - 1]]
     around = Piece(span.document, *index.sentences.edges[[first, last + 1]].tolist())
     return Answer(
-        text=index.text(span),
+        text=read.says(span, index),
         start=start,
         end=end,
         score=score,
@@ -111,4 +119,5 @@ def _answer(index: Index, span: Piece, score: float, document: Document) -> Answ
         context_start=index.characters(around)[0],
         document=span.document,
         file=document.file,
+        kind=read.kind,
     )

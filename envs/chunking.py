@@ -24,6 +24,11 @@ Info = dict[str, Any]
 PRICE_RANGE = (0.001, 0.08)
 
 
+def draw_price(rng: np.random.Generator) -> float:
+    low, high = PRICE_RANGE
+    return float(low * (high / low) ** rng.random())
+
+
 @dataclass
 class Trial:
     """An episode on a labelled question, with its reward."""
@@ -55,7 +60,7 @@ class ChunkingEnv(gymnasium.Env[Floats, np.int64]):
     """One episode reads for one question, drawn at random from `data`.
 
     ## Arguments
-    - `data`: a file in SQuAD layout, or a `TaskSet`.
+    - `data`: a data file of any layout, or a `TaskSet`.
     - `model`: as for `Reader.load`. Its networks stay frozen, and its reads are cached.
     - `reward`: `"f1"`, `"f1-gain"` or `"paper"` (see `envs.rewards`).
     - `price`: what a read costs, in F1 from 0 to 1. None draws one for each episode, log-uniformly
@@ -105,8 +110,9 @@ class ChunkingEnv(gymnasium.Env[Floats, np.int64]):
     def draw(self, rng: np.random.Generator, example: int | None = None) -> Trial:
         """A new trial, waiting for its first read."""
         task = self.tasks[int(rng.integers(len(self.tasks))) if example is None else example]
-        drawn_price = float(np.exp(rng.uniform(*np.log(PRICE_RANGE))))
+        drawn_price = draw_price(rng)
         episode = task.episode(self._actions, drawn_price if self._price is None else self._price)
+        episode.verdicts = self.tasks.verdicts
         return Trial(task, episode, self._reward, self.tasks.loop.navigator.settings.abstain_below)
 
 

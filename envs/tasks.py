@@ -1,6 +1,6 @@
 """Labelled questions, made ready for episodes."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,16 +10,18 @@ from cachetools import LRUCache
 from chunker.data.dataset import load_examples
 from chunker.data.examples import Example
 from chunker.data.metrics import f1
-from chunker.errors import InputError
+from chunker.errors import InputError, UnaskableError
 from chunker.keywords.search import Search
 from chunker.reader import Reader
 from chunker.reading.actions import ActionSet
+from chunker.reading.assessment import Assessment
 from chunker.reading.episode import Episode
 from chunker.reading.loop import ReadingLoop
 from chunker.reading.read import Read
 from chunker.text.index import Piece, Window
 
 _TASKS_IN_MEMORY = 5000
+_VERDICTS_IN_MEMORY = 100_000
 
 
 @dataclass(eq=False)
@@ -35,18 +37,21 @@ class Task:
     def of(cls, example: Example, loop: ReadingLoop) -> "Task":
         search = loop.search(example.question, example.texts, example.history)
         if search is None:
-            raise InputError(f"question {example.id} has an empty document")
+            raise UnaskableError("its document is empty")
         return cls(example, search)
 
     def episode(self, actions: ActionSet, price: float = 0.0) -> Episode:
         return Episode(self.search, actions, price, self.menu, self.reads)
 
-    def f1(self, span: Piece | None) -> float:
-        """The F1 of answering with `span`, or of giving no answer."""
-        return f1(self.search.index.text(span) if span else "", self.example.answers)
+    def f1(self, read: Read, span: Piece | None) -> float:
+        """The F1 of answering with one of a read's spans, or of giving no answer."""
+        return f1(read.says(span, self.search.index) if span else "", self.example.answers)
 
     def final_f1(self, episode: Episode, abstain_below: float | None = None) -> float:
-        return self.f1(episode.answer(abstain_below))
+        return self.f1(episode.best_read, episode.answer(abstain_below))
+
+    def touches_answer(self, window: Window) -> bool:
+        return any(piece.overlaps(answer) for piece in window for answer in self._answers)
 
     def answers_in(self, window: Window) -> list[Piece]:
         """The labelled answers that lie whole in `window`."""
@@ -57,17 +62,33 @@ class Task:
         return [self.search.index.piece_at(*span) for span in self.example.spans]
 
 
+def make_tasks(
+    examples: Sequence[Example], loop: ReadingLoop, may_be_none: bool = False
+) -> list[Task]:
+    """Those that can be asked. Scraped evidence has empty pages, and pages in other scripts."""
+    tasks, cause = [], ""
+    for example in examples:
+        try:
+            tasks.append(Task.of(example, loop))
+        except UnaskableError as error:
+            cause = cause or f"question {example.id}: {error}"
+    if not tasks and not may_be_none:
+        raise InputError(cause)
+    return tasks
+
+
 class TaskSet:
     """Examples that become tasks when first drawn. Environments that share one share its reads."""
 
     def __init__(self, examples: Sequence[Example], loop: ReadingLoop) -> None:
         self.examples, self.loop = examples, loop
         self._tasks: LRUCache[int, Task] = LRUCache(_TASKS_IN_MEMORY)
+        self.verdicts: LRUCache[Hashable, Assessment] = LRUCache(_VERDICTS_IN_MEMORY)
 
     @classmethod
     def load(cls, data: Path, model: str | Path | None = None) -> "TaskSet":
         """A data file, read by `model` through the read cache."""
-        examples = [example for example in load_examples(data) if example.is_askable]
+        examples = [e for e in load_examples(data) if e.loaded().has_words]
         loop = Reader.load(model).loop
         return cls(examples, ReadingLoop(loop.head.with_read_cache(), loop.navigator))
 

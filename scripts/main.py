@@ -8,7 +8,7 @@ import typer
 
 from chunker.errors import InputError
 
-from . import ask, compare, evaluate, predict, train
+from . import ask, chat, compare, evaluate, predict, train
 from .lists import ListsCommand
 from .terminal import printable
 
@@ -19,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # They would print local variables, and so users' text.
 )
 app.command()(ask.ask)
+app.command()(chat.chat)
 app.command()(evaluate.evaluate)
 app.command()(predict.predict)
 app.command(cls=ListsCommand)(compare.compare)
@@ -41,4 +42,5 @@ def main() -> None:
     try:
         app()
     except (InputError, OSError) as error:
-        sys.exit(f"chunker: {printable(str(error))}")
+        # An error from a Ray worker has its traceback in its message, and its own text in `cause`.
+        sys.exit(f"chunker: {printable(str(getattr(error, 'cause', error)))}")

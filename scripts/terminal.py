@@ -23,7 +23,9 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", re.sub(r"\s+", " ", text))
 
 
-def show_result(result: Result, console: Console, several_files: bool) -> None:
+def show_result(
+    result: Result, console: Console, several_files: bool, with_question: bool = True
+) -> None:
     def place(answer: Answer) -> str:
         return printable(f"{answer.file}:{answer.line}") if several_files else f"line {answer.line}"
 
@@ -32,7 +34,8 @@ def show_result(result: Result, console: Console, several_files: bool) -> None:
             line.rstrip()
             console.print(Text("  ") + line)
 
-    console.print(Text(printable(result.question), "bold"))
+    if with_question:
+        console.print(Text(printable(result.question), "bold"))
     if answer := result.answer:
         indented(Text(printable(answer.text), "bold green"))
         indented(_in_context(answer))
@@ -86,10 +89,11 @@ def _number(figure: float, digits: int) -> str:
 
 
 def _in_context(answer: Answer) -> Text:
+    marked = answer.context[answer.start - answer.context_start : answer.end - answer.context_start]
     before = printable(answer.context[: answer.start - answer.context_start])
     after = printable(answer.context[answer.end - answer.context_start :])
     if len(before) > _CONTEXT_CHARACTERS:
         before = "..." + before[-_CONTEXT_CHARACTERS:].split(" ", 1)[-1]
     if len(after) > _CONTEXT_CHARACTERS:
         after = after[:_CONTEXT_CHARACTERS].rsplit(" ", 1)[0] + "..."
-    return Text.assemble('"', before, (printable(answer.text), "underline green"), after, '"')
+    return Text.assemble('"', before, (printable(marked), "underline green"), after, '"')

@@ -1,5 +1,6 @@
 """`chunker train`"""
 
+import tomllib
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,30 +12,64 @@ from chunker.errors import InputError
 from . import options
 from .terminal import show_figures
 
+_NEEDED = ("gymnasium", "ray", "sb3_contrib", "tensorboardX")
+
 
 def train(
-    recipe: Annotated[Literal["policy"], typer.Argument(help="What to train.")],
+    recipe: Annotated[str, typer.Argument(help="policy, triviaqa, coqa, quac, or a TOML file.")],
     data: Annotated[list[Path], typer.Option(help="One or more data files.")],
-    out: Annotated[Path, typer.Option(help="A new folder for the model.")],
+    out: Annotated[Path, typer.Option(help="A new folder, or that of a run to resume.")],
     steps: Annotated[
-        int | None, typer.Option(min=1, help="Environment steps. A few hundred make a quick trial.")
+        int | None,
+        typer.Option(min=1, help="Environment steps for policy, and else optimiser steps."),
     ] = None,
-    questions: Annotated[
-        int | None, typer.Option(min=1, help="How many questions the encoder reads for.")
+    size: Annotated[
+        Literal["small", "paper"] | None, typer.Option(help="By default small, for a CPU.")
     ] = None,
-    window: Annotated[int | None, typer.Option(help="Tokens of text in one read.")] = None,
-    agent: Literal["ppo", "reinforce"] = "ppo",
-    actions: Literal["skim", "strides"] = "skim",
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any other settings.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Run on this many Ray workers.")
+    ] = None,
+    ray_address: Annotated[
+        str | None, typer.Option(help="Join this Ray cluster: HOST:PORT or auto.")
+    ] = None,
+    storage: Annotated[
+        str | None, typer.Option(help="A folder or URI for checkpoints, in place of --out.")
+    ] = None,
     model: options.Model = None,
+    actions: Literal["skim", "strides"] | None = None,
+    seed: Annotated[int | None, typer.Option(min=0)] = None,
+    agent: Annotated[Literal["ppo", "reinforce"] | None, typer.Option(help="For policy.")] = None,
+    questions: Annotated[
+        int | None, typer.Option(min=1, help="For policy: how many the encoder reads for.")
+    ] = None,
+    window: Annotated[
+        int | None, typer.Option(help="For policy: tokens of text in a read.")
+    ] = None,
 ) -> None:
-    """Train where to read and when to stop, on a frozen encoder."""
-    if not all(map(find_spec, ("gymnasium", "sb3_contrib"))):
+    """Train a policy on a frozen encoder, or a reader and its policy together."""
+    if not all(map(find_spec, _NEEDED)):
         raise InputError('training needs an extra: in a clone of Chunker, pip install ".[train]"')
-    from agents.policy_recipe import PolicyRecipe, train_policy
+    from agents.recipes import load_recipe
 
-    sizes = {"steps": steps, "questions": questions, "window": window}
-    given: dict[str, Any] = {name: size for name, size in sizes.items() if size is not None}
-    settings = PolicyRecipe(model=model, agent=agent, actions=actions, seed=seed, **given)
-    figures = train_policy(settings, data, out)
+    named = {"steps": steps, "size": size, "model": model, "actions": actions, "seed": seed}
+    named |= {"agent": agent, "questions": questions, "window": window}
+    overrides = {key: value for key, value in named.items() if value is not None}
+    name, chosen = load_recipe(recipe, overrides | dict(map(_assignment, settings or ())))
+    from agents import training  # After the settings are checked, since it takes seconds.
+
+    figures = training.train(name, chosen, data, out, training.Where(workers, ray_address, storage))
     show_figures(figures, f"Wrote {out}. On held-out documents:")
+
+
+def _assignment(given: str) -> tuple[str, Any]:
+    """The value is TOML, or else a bare string."""
+    key, equals, value = given.partition("=")
+    if not equals:
+        raise typer.BadParameter(f"{given} is not KEY=VALUE", param_hint="--set")
+    try:
+        return key.strip(), tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key.strip(), value

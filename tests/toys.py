@@ -7,11 +7,18 @@ import numpy as np
 import torch
 import transformers
 
-from chunker import Document
+from chunker import Document, Reader
 from chunker.data.examples import Example
+from chunker.encoder.head import AnswerHead
+from chunker.encoder.module import SpanEncoder
+from chunker.encoder.prepare import open_tokenizer
+from chunker.encoder.probes import LogitScale
 from chunker.encoder.protocol import Output
+from chunker.encoder.torch_encoder import TorchEncoder
 from chunker.keywords.lexicon import Lexicon
-from chunker.navigator.navigator import Navigator, Settings
+from chunker.navigator.modules import NavigatorModules
+from chunker.navigator.navigator import Navigator, Settings, load_lexicon
+from chunker.reader import find_model
 from chunker.reading.assessment import MEMORY, STATE_SIZE
 from chunker.reading.loop import ReadingLoop
 from chunker.reading.spans import CANDIDATES
@@ -89,3 +96,14 @@ def haystack(needle_at, length=640):
     text = " ".join("needle" if token == needle_at else "hay" for token in range(length))
     span = (0, 4 * needle_at, 4 * needle_at + len("needle"))
     return Example(str(needle_at), "Where is it?", (Document(text),), ("needle",), (span,))
+
+
+def unexported_reader(folder):
+    """A trained folder run in PyTorch, which spares a test the seconds that exporting takes."""
+    module = SpanEncoder(find_model(folder)[0])
+    tokenizer, longest = open_tokenizer(module)
+    encoder = TorchEncoder(module, "cpu", "fp32")
+    head = AnswerHead(tokenizer, encoder, LogitScale(), longest, folder, module.extras)
+    return Reader(
+        head, NavigatorModules.load(folder).live(Settings.load(folder), load_lexicon(folder))
+    )

@@ -116,7 +116,7 @@ def _variants(name: str, sweeps: Sweeps, own: Navigator) -> Iterator[Entrant]:
 
 
 def _learned(name: str, trained: Navigator, sweeps: Sweeps) -> Iterator[Entrant]:
-    actions = LEARNABLE[trained.settings.actions]
+    actions = trained.settings.action_set
     for budget in _or_default(sweeps.budgets):
         policy = Learned(trained.policy, replace(actions, budget=budget or actions.budget))
         setting: Setting = {"budget": budget} if budget else {}

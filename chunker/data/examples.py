@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -67,8 +67,14 @@ class Example:
         return occurrences(self.answers, self.texts) if self.offsets is None else self.offsets
 
     @property
-    def is_askable(self) -> bool:
-        return bool(WORD.search(self.question)) and any(map(WORD.search, self.texts))
+    def has_words(self) -> bool:
+        """In the question, and in a document as far as can be told without opening a file."""
+        may_have = (isinstance(s, LazyDocument) or WORD.search(s.text) for s in self.sources)
+        return bool(WORD.search(self.question)) and any(may_have)
+
+    def loaded(self) -> "Example":
+        """The same with its files read, so that it can go to another machine."""
+        return replace(self, sources=self.documents)
 
 
 @lru_cache(maxsize=64)

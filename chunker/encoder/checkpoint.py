@@ -9,6 +9,8 @@ from chunker.storage import digest
 
 log = logging.getLogger(__name__)
 
+HEADS = "heads.safetensors"
+
 _SETTINGS = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]
 _TOKENIZERS = ["tokenizer.json", "vocab.*", "*.model"]
@@ -21,7 +23,14 @@ class Checkpoint:
 
     @property
     def files(self) -> list[Path]:
-        return sorted({f for pattern in _SETTINGS + _WEIGHTS for f in self.folder.glob(pattern)})
+        patterns = [*_SETTINGS, *_WEIGHTS, HEADS]
+        return sorted({file for pattern in patterns for file in self.folder.glob(pattern)})
+
+    @property
+    def tokenizer_files(self) -> list[Path]:
+        """All but the model's own configuration and weights."""
+        files = (file for pattern in _SETTINGS for file in self.folder.glob(pattern))
+        return [f for f in files if f.name != "config.json" and not f.name.endswith(".index.json")]
 
     @property
     def fingerprint(self) -> str:
@@ -82,7 +91,7 @@ def _download(name: str) -> Path:
     log.warning("Downloading %s. This happens once.", name)
     try:
         # Weights come last, so that a folder with weights is a whole one.
-        folder = Path(snapshot_download(name, allow_patterns=_SETTINGS))
+        folder = Path(snapshot_download(name, allow_patterns=[*_SETTINGS, HEADS]))
         for weights in _WEIGHTS:
             if _lacking(folder):
                 snapshot_download(name, allow_patterns=weights)

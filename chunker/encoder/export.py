@@ -9,12 +9,15 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
 from chunker.encoder.module import SpanEncoder
+from chunker.encoder.protocol import padded
 from chunker.text.tokenizer import EncoderInput
 from chunker.torch_runtime import export, quiet
 
+_INPUTS = ("input_ids", "token_type_ids", "text_mask")
+
 
 def export_fp32(encoder: SpanEncoder, file: Path) -> None:
-    export(encoder, {"input_ids": (1, None), "token_type_ids": (1, None)}, torch.int64, file)
+    export(encoder, dict.fromkeys(_INPUTS, (1, None)), torch.int64, file)
 
 
 def export_int8(encoder: SpanEncoder, samples: Sequence[EncoderInput], file: Path) -> None:
@@ -52,7 +55,7 @@ def _smooth_outliers(encoder: SpanEncoder, samples: Sequence[EncoderInput]) -> N
     layers = [layer for layer in encoder.eval().modules() if isinstance(layer, nn.Linear)]
     hooks = [layer.register_forward_pre_hook(record) for layer in layers]
     for sample in samples:
-        encoder(torch.from_numpy(sample.ids[None]), torch.from_numpy(sample.type_ids[None]))
+        encoder(*(torch.from_numpy(padded([sample])[name]) for name in _INPUTS))
     for hook in hooks:
         hook.remove()
 

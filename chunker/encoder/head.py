@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from chunker.arrays import Floats, Ints
 from chunker.encoder import prepared
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.hardware import Hardware
+from chunker.encoder.labels import Extras
 from chunker.encoder.probes import LogitScale
 from chunker.encoder.protocol import Encoder
 from chunker.encoder.read_cache import CachedEncoder
@@ -28,6 +29,9 @@ class SpanLogits:
     ends: Floats
     null_start: float
     null_end: float
+    labels: Mapping[str, str]
+    """What the encoder's other heads say of the window, such as its `kind` of answer."""
+    vector: Floats
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class AnswerHead:
     """The most tokens that a question and a window may have together."""
     folder: Path
     """Where the prepared model lies. Its name stands for the weights and the precision."""
+    extras: Extras
 
     @classmethod
     def load(cls, checkpoint: Checkpoint, hardware: Hardware) -> "AnswerHead":
@@ -53,11 +58,12 @@ class AnswerHead:
         folder = cached_folder(f"encoders/{key}", build)
         settings = json.loads((folder / prepared.SETTINGS).read_text())
         return cls(
-            Tokenizer(folder / prepared.TOKENIZER, settings["unknown_id"]),
+            Tokenizer((folder / prepared.TOKENIZER).read_text("utf-8"), settings["unknown_id"]),
             prepared.open_encoder(checkpoint, hardware, folder),
             LogitScale(**settings["scale"]),
             settings["longest"],
             folder,
+            Extras(**settings.get("extras", {})),
         )
 
     def with_read_cache(self) -> "AnswerHead":
@@ -74,6 +80,13 @@ class AnswerHead:
                 )
         inputs = [self.tokenizer.pair(question, window) for question, window in pairs]
         return [
-            SpanLogits(spans[given.text, 0], spans[given.text, 1], *spans[0].tolist())
-            for given, (spans, _) in zip(inputs, self.encoder.read(inputs), strict=True)
+            SpanLogits(
+                starts=spans[given.text, 0],
+                ends=spans[given.text, 1],
+                null_start=float(spans[0, 0]),
+                null_end=float(spans[0, 1]),
+                labels=self.extras.likeliest(extras),
+                vector=extras[self.extras.label_count :],
+            )
+            for given, (spans, extras) in zip(inputs, self.encoder.read(inputs), strict=True)
         ]

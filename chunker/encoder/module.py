@@ -1,20 +1,31 @@
-"""The encoder with its span head: the one definition that both runtimes run."""
+"""The encoder with its heads: the one definition that both runtimes run."""
 
 import inspect
+import shutil
+from dataclasses import asdict
+from pathlib import Path
 
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from chunker.arrays import Floats
-from chunker.encoder.checkpoint import Checkpoint
+from chunker.encoder.checkpoint import HEADS, Checkpoint
+from chunker.encoder.extra_heads import ExtraHeads
+from chunker.encoder.labels import Extras
 from chunker.errors import ModelError, first_line
 from chunker.torch_runtime import quiet
 
 
 class SpanEncoder(nn.Module):
-    def __init__(self, checkpoint: Checkpoint, attention: str | None = None) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, attention: str | None = None, to_train: bool = False
+    ) -> None:
+        """Only a checkpoint that is `to_train` may lack a span head."""
         super().__init__()
+        self.checkpoint = checkpoint
+        self.heads: ExtraHeads | None = None
         transformers.logging.disable_progress_bar()
         try:
             with quiet():
@@ -25,9 +36,13 @@ class SpanEncoder(nn.Module):
                     output_loading_info=True,
                     trust_remote_code=False,
                 )
+            self.extras = Extras(**getattr(self.model.config, "chunker_extras", {}))
+            if self.extras.identity:
+                self.heads = ExtraHeads(self.model.config.hidden_size, self.extras)
+                self.heads.load_state_dict(load_file(checkpoint.folder / HEADS))
         except Exception as error:  # Each file format brings its own exception types.
             raise ModelError(f"cannot open {checkpoint.name}: {first_line(error)}") from error
-        if report["missing_keys"]:
+        if report["missing_keys"] and not to_train:
             raise ModelError(
                 f"{checkpoint.name} has no trained answer head: "
                 "choose a checkpoint for extractive question answering"
@@ -35,13 +50,45 @@ class SpanEncoder(nn.Module):
         takes_types = "token_type_ids" in inspect.signature(self.model.forward).parameters
         self._uses_types = takes_types and getattr(self.model.config, "type_vocab_size", 2) > 1
 
+    def plug_in(self, extras: Extras) -> ExtraHeads:
+        """Add heads for `extras`. Those that it already has keep their weights, if they fit."""
+        heads = ExtraHeads(self.model.config.hidden_size, extras)
+        if self.heads:
+            same_labels = extras.places() == self.extras.places()
+            kept = {
+                k: v for k, v in self.heads.state_dict().items() if same_labels or "label" not in k
+            }
+            heads.load_state_dict(kept, strict=False)
+        self.heads, self.extras = heads, extras
+        self.model.config.chunker_extras = asdict(extras)
+        return heads
+
     def forward(
-        self, input_ids: Tensor, token_type_ids: Tensor, attention_mask: Tensor | None = None
-    ) -> tuple[Tensor]:
+        self,
+        input_ids: Tensor,  # (batch, token), as are the others
+        token_type_ids: Tensor,
+        text_mask: Tensor,
+        attention_mask: Tensor | None = None,
+    ) -> tuple[Tensor, ...]:
+        """The fields of an `Output`, for a batch."""
         types = {"token_type_ids": token_type_ids} if self._uses_types else {}
-        output = self.model(input_ids=input_ids, attention_mask=attention_mask, **types)
-        return (torch.stack([output.start_logits, output.end_logits], dim=-1),)  # (batch, token, 2)
+        output = self.model(
+            input_ids=input_ids,
+            attention_mask=attention_mask,
+            output_hidden_states=self.heads is not None,
+            **types,
+        )
+        spans = torch.stack([output.start_logits, output.end_logits], dim=-1)  # (batch, token, 2)
+        return (spans, self.heads(output.hidden_states[-1], text_mask)) if self.heads else (spans,)
 
     def embedding_table(self) -> Floats:
         table: Floats = self.model.get_input_embeddings().weight.detach().numpy()
         return table
+
+    def save(self, folder: Path) -> None:
+        """As a checkpoint that Transformers opens too, without the extra heads."""
+        self.model.save_pretrained(folder)
+        for file in self.checkpoint.tokenizer_files:
+            shutil.copyfile(file, folder / file.name)
+        if self.heads:
+            save_file(self.heads.state_dict(), folder / HEADS)

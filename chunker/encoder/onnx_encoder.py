@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from chunker.encoder.protocol import Output
+from chunker.encoder.protocol import Output, padded
 from chunker.runtime import onnx_network
 from chunker.text.tokenizer import EncoderInput
 
@@ -14,7 +14,5 @@ class OnnxEncoder:
 
     def read(self, inputs: Sequence[EncoderInput]) -> list[Output]:
         # One at a time: int8 scales depend on the whole input, so batch mates would move a score.
-        rows = (
-            self._network(input_ids=i.ids[None], token_type_ids=i.type_ids[None]) for i in inputs
-        )
+        rows = (self._network(**padded([given])) for given in inputs)
         return [Output(*(output[0] for output in outputs)) for outputs in rows]

@@ -21,25 +21,28 @@ from chunker.torch_runtime import quiet
 log = logging.getLogger(__name__)
 
 
-def prepare(checkpoint: Checkpoint, hardware: Hardware, folder: Path) -> None:
-    module = SpanEncoder(
-        checkpoint, attention="eager"
-    )  # Eager attention exports to plain products.
+def open_tokenizer(module: SpanEncoder) -> tuple[Tokenizer, int]:
+    """The checkpoint's tokenizer, and the most tokens of question and text that the model takes."""
+    checkpoint = module.checkpoint
     try:
         with quiet():
             original = transformers.AutoTokenizer.from_pretrained(
                 checkpoint.folder, trust_remote_code=False
             )
-        original.backend_tokenizer.save(str(folder / TOKENIZER))
+        tokenizer = Tokenizer(original.backend_tokenizer.to_str(), original.unk_token_id)
     except Exception as error:
         raise ModelError(
             f"cannot open the tokenizer of {checkpoint.name}: {first_line(error)}"
         ) from error
-
-    tokenizer = Tokenizer(folder / TOKENIZER)
     # RoBERTa's table has two positions that no token can take.
     positions = getattr(module.model.config, "max_position_embeddings", 514) - 2
-    longest = min(positions, original.model_max_length) - tokenizer.special_count
+    return tokenizer, min(positions, original.model_max_length) - tokenizer.special_count
+
+
+def prepare(checkpoint: Checkpoint, hardware: Hardware, folder: Path) -> None:
+    module = SpanEncoder(checkpoint, "eager")  # Eager attention exports to plain products.
+    tokenizer, longest = open_tokenizer(module)
+    (folder / TOKENIZER).write_text(tokenizer.definition, "utf-8")
     if hardware.device == "cpu":
         try:
             if hardware.precision == "int8":
@@ -50,5 +53,10 @@ def prepare(checkpoint: Checkpoint, hardware: Hardware, folder: Path) -> None:
             log.warning("%s cannot be exported, so it runs in PyTorch, in fp32.", checkpoint.name)
 
     scale = measure_scale(open_encoder(checkpoint, hardware, folder), tokenizer, longest)
-    settings = {"unknown_id": original.unk_token_id, "longest": longest, "scale": asdict(scale)}
+    settings = {
+        "unknown_id": tokenizer.unknown_id,
+        "longest": longest,
+        "scale": asdict(scale),
+        "extras": asdict(module.extras),
+    }
     (folder / SETTINGS).write_text(json.dumps(settings))

@@ -46,7 +46,7 @@ class LogitScale:
 
     span_zero: float = 0.0
     span_unit: float = 10.0
-    margin_zero: float = 0.0
+    margin_zero: float = -5.0
     margin_unit: float = 10.0
 
 
@@ -71,9 +71,6 @@ def measure_scale(encoder: Encoder, tokenizer: Tokenizer, longest: int) -> Logit
         return float(np.mean(spans)), float(np.mean(spans) - np.mean(nulls))
 
     (span_one, margin_one), (span_zero, margin_zero) = typical(True), typical(False)
-    return LogitScale(
-        span_zero,
-        max(span_one - span_zero, _MIN_GAP),
-        margin_zero,
-        max(margin_one - margin_zero, _MIN_GAP),
-    )
+    if min(span_one - span_zero, margin_one - margin_zero) < _MIN_GAP:
+        return LogitScale()  # The probes mean nothing to it: perhaps it reads another language.
+    return LogitScale(span_zero, span_one - span_zero, margin_zero, margin_one - margin_zero)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from chunker.arrays import Floats
+from chunker.arrays import Floats, Ints
 from chunker.text.tokenizer import EncoderInput
 
 
@@ -18,3 +18,15 @@ class Output(NamedTuple):
 
 class Encoder(Protocol):
     def read(self, inputs: Sequence[EncoderInput]) -> list[Output]: ...
+
+
+def padded(inputs: Sequence[EncoderInput], padding_id: int = 0) -> dict[str, Ints]:
+    """A batch, as the arguments of `SpanEncoder.forward`."""
+    shape = (len(inputs), max(len(given.ids) for given in inputs))
+    ids = np.full(shape, padding_id, np.int64)
+    types, text, real = np.zeros((3, *shape), np.int64)
+    for row, given in enumerate(inputs):
+        length = len(given.ids)
+        ids[row, :length], types[row, :length] = given.ids, given.type_ids
+        text[row, given.text] = real[row, :length] = 1
+    return {"input_ids": ids, "token_type_ids": types, "text_mask": text, "attention_mask": real}

@@ -17,29 +17,39 @@ from chunker.navigator.keyword_scorer import KeywordScorer
 from chunker.navigator.navigator import Navigator, Settings
 from chunker.navigator.policy_network import PolicyNetwork
 from chunker.navigator.value_network import ValueNetwork
-from chunker.reading.actions import LEARNABLE
-from chunker.reading.assessment import INPUT_SHAPES
+from chunker.reading.assessment import INPUT_SHAPES, MEMORY
 from chunker.reading.observation import OBSERVATION_SIZE
 from chunker.text.sentences import SENTENCE_FEATURES
 from chunker.torch_runtime import export, torch_network
 
 
 class NavigatorModules(nn.Module):
-    def __init__(self, actions: str = "skim") -> None:
+    def __init__(self, settings: Settings) -> None:
         super().__init__()
         self.keywords = KeywordScorer()
-        self.value = ValueNetwork()
-        self.policy = PolicyNetwork(OBSERVATION_SIZE, len(LEARNABLE[actions].names))
+        self.value = ValueNetwork(settings.vector_size)
+        self.policy = PolicyNetwork(OBSERVATION_SIZE, len(settings.action_set.names))
 
     @classmethod
     def load(cls, folder: Path) -> "NavigatorModules":
         try:
             with torch.random.fork_rng(devices=[]):  # Opening a model leaves users' seeds alone.
-                modules = cls(Settings.load(folder).actions)
+                modules = cls(Settings.load(folder))
             modules.load_state_dict(load_file(folder / navigator.WEIGHTS))
         except (OSError, SafetensorError, RuntimeError, KeyError) as error:
             raise navigator.damaged(folder, error) from error
         return modules.eval()
+
+    def take_from(self, other: "NavigatorModules", with_policy: bool) -> None:
+        """Start from `other`'s weights. Those for a chunk vector that it lacks start at zero."""
+        self.keywords.load_state_dict(other.keywords.state_dict())
+        widths = {name: weight.shape[-1] for name, weight in self.value.state_dict().items()}
+        theirs = other.value.state_dict().items()
+        self.value.load_state_dict(
+            {k: nn.functional.pad(w, (0, widths[k] - w.shape[-1])) for k, w in theirs}
+        )
+        if with_policy:
+            self.policy.load_state_dict(other.policy.state_dict())
 
     def save(self, folder: Path, settings: Settings, lexicon: Lexicon) -> None:
         stored = {"format": navigator.FORMAT, **asdict(settings)}
@@ -64,5 +74,7 @@ class NavigatorModules(nn.Module):
             "value": {name: (None, *shape) for name, shape in INPUT_SHAPES.items()},
             "policy": {"observations": (None, OBSERVATION_SIZE)},
         }
+        if self.value.vector_size:
+            inputs["value"]["vectors"] = (None, MEMORY, self.value.vector_size)
         for name, shapes in inputs.items():
             export(self.get_submodule(name), shapes, torch.float32, folder / f"{name}.onnx")

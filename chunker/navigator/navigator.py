@@ -2,7 +2,7 @@
 
 import json
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,20 @@ from chunker.errors import InputError, ModelError, first_line
 from chunker.keywords.lexicon import Lexicon
 from chunker.keywords.question import QUESTION_ROOM
 from chunker.keywords.regions import GRID
+from chunker.reading.actions import LEARNABLE, Skim, Strides
 from chunker.runtime import Network, onnx_network
 from chunker.storage import cached_folder, digest
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks `reads`, `vector_size` and `bound_to`, whose defaults are what it meant."""
+
 SETTINGS, WEIGHTS, LEXICON = "chunker.json", "weights.safetensors", "lexicon.json"
+FILES = (SETTINGS, WEIGHTS, LEXICON)
+UNFINISHED = "run.json"
+"""A folder has this while training is writing to it."""
+
 OWN_ENCODER = "encoder"
 """A model that was trained on a local checkpoint keeps a copy of it in this subfolder."""
 
@@ -31,17 +38,27 @@ _EXPORT_VERSION = 1
 @dataclass(frozen=True)
 class Settings:
     encoder: str
-    window: int
+    window: int = 96
     actions: str = "skim"
     abstain_below: float | None = None
+    reads: int | None = None
+    """An episode's budget, if it is not the action set's own."""
+    vector_size: int = 0
+    bound_to: str | None = None
+    """The identity of the encoder whose chunk vectors the value network reads, if it reads any."""
     record: dict[str, Any] = field(default_factory=dict)
     """How it was trained: recipe, data, seed and held-out figures."""
+
+    @property
+    def action_set(self) -> Skim | Strides:
+        actions = LEARNABLE[self.actions]
+        return replace(actions, budget=self.reads or actions.budget)
 
     @classmethod
     def load(cls, folder: Path) -> "Settings":
         try:
             stored = json.loads((folder / SETTINGS).read_bytes())
-            if (version := stored.pop("format")) == FORMAT:
+            if (version := stored.pop("format")) in range(1, FORMAT + 1):
                 return cls(**stored)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise damaged(folder, error) from error
@@ -61,22 +78,38 @@ class Navigator:
     @classmethod
     def load(cls, folder: Path = DEFAULT) -> "Navigator":
         """Its networks run in ONNX Runtime, exported on first use."""
-        settings = Settings.load(folder)
-        try:
-            lexicon = Lexicon(**json.loads(stored := (folder / LEXICON).read_bytes()))
-            key = digest(_EXPORT_VERSION, (folder / WEIGHTS).read_bytes().hex())
-        except (OSError, ValueError, TypeError) as error:
-            raise damaged(folder, error) from error
+        Settings.load(folder)  # An unknown format is named before anything else is tried.
+        return cls.exported(folder, exported_networks(folder))
 
-        def build(draft: Path) -> None:
-            from chunker.navigator.modules import NavigatorModules
+    @classmethod
+    def exported(cls, folder: Path, graphs: Path) -> "Navigator":
+        """`graphs` is where `NavigatorModules.export` wrote the networks of `folder`."""
+        lexicon = load_lexicon(folder)
+        networks = {name: onnx_network(graphs / f"{name}.onnx", threads=1) for name in NETWORKS}
+        stored = sha256(b"".join((folder / name).read_bytes() for name in (WEIGHTS, LEXICON)))
+        return cls(Settings.load(folder), lexicon, **networks, fingerprint=stored.hexdigest())
 
-            log.warning("Preparing the reading policy. This happens once.")
-            NavigatorModules.load(folder).export(draft)
 
-        exported = cached_folder(f"navigators/{key}", build)
-        networks = {name: onnx_network(exported / f"{name}.onnx", threads=1) for name in NETWORKS}
-        return cls(settings, lexicon, **networks, fingerprint=key + sha256(stored).hexdigest())
+def exported_networks(folder: Path) -> Path:
+    try:
+        key = digest(_EXPORT_VERSION, (folder / WEIGHTS).read_bytes().hex())
+    except OSError as error:
+        raise damaged(folder, error) from error
+
+    def build(draft: Path) -> None:
+        from chunker.navigator.modules import NavigatorModules
+
+        log.warning("Preparing the reading policy. This happens once.")
+        NavigatorModules.load(folder).export(draft)
+
+    return cached_folder(f"navigators/{key}", build)
+
+
+def load_lexicon(folder: Path) -> Lexicon:
+    try:
+        return Lexicon(**json.loads((folder / LEXICON).read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise damaged(folder, error) from error
 
 
 def window_for(length: int) -> int:

@@ -37,22 +37,27 @@ class ValueNetwork(nn.Module):
     After each read, one softmax shares out the chance of being the true answer between all the
     candidates so far and "none of them". A candidate's worth is then its expected overlap with the
     true answer, so repeats and variants of one answer pool their votes.
+
+    With a `vector_size` it also reads chunk vectors made from one encoder's hidden states.
     """
 
     calibration: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, vector_size: int = 0) -> None:
         super().__init__()
+        self.vector_size = vector_size
         self.standard_keywords = Standardise(KEYWORD_FEATURES)
         self.standard_chunks = Standardise(CHUNK_FEATURES)
         self.standard_spans = Standardise(SPAN_FEATURES)
         self.position_weights = nn.Parameter(torch.zeros(POSITIONS))
         self.first_state = nn.Sequential(nn.Linear(KEYWORD_FEATURES, 2 * STATE_SIZE), nn.Tanh())
-        self.lstm = nn.LSTMCell(CHUNK_FEATURES + PROFILE_CHANNELS + 1, STATE_SIZE)
+        self.lstm = nn.LSTMCell(CHUNK_FEATURES + PROFILE_CHANNELS + 1 + vector_size, STATE_SIZE)
         self.holds_answer = nn.Linear(STATE_SIZE, 1)
         self.none_of_them = nn.Linear(STATE_SIZE, 1)
         self.from_span = nn.Linear(SPAN_FEATURES, HIDDEN)
-        self.from_chunk = nn.Linear(CHUNK_FEATURES + PROFILE_CHANNELS + KEYWORD_FEATURES, HIDDEN)
+        self.from_chunk = nn.Linear(
+            CHUNK_FEATURES + PROFILE_CHANNELS + KEYWORD_FEATURES + vector_size, HIDDEN
+        )
         self.merit = nn.Sequential(nn.GELU(), nn.Dropout(0.1), nn.Linear(HIDDEN, 1))
         self.plain_merit = nn.Linear(SPAN_FEATURES, 1)
         nn.init.zeros_(self.plain_merit.weight)
@@ -67,17 +72,19 @@ class ValueNetwork(nn.Module):
         spans: Tensor,  # (batch, read, CANDIDATES, SPAN_FEATURES)
         real: Tensor,  # (batch, read, CANDIDATES)
         agreement: Tensor,  # (batch, candidate, candidate)
+        vectors: Tensor | None = None,  # (batch, read, vector_size)
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """After each read: the candidates' scores, q, the chance of "none", and the state."""
         keywords, spans = self.standard_keywords(keywords) / 2, self.standard_spans(spans)
         weighted = POSITIONS * self.position_weights.softmax(dim=0) @ profiles  # (batch, read, *)
         chunks = torch.cat([self.standard_chunks(chunks), weighted], dim=-1)
-        context = torch.cat([chunks, keywords[:, None].expand(-1, MEMORY, -1)], dim=-1)
+        own = [vectors] if vectors is not None and self.vector_size else []
+        context = torch.cat([chunks, keywords[:, None].expand(-1, MEMORY, -1), *own], dim=-1)
         hidden = self.from_span(spans) + self.from_chunk(context)[:, :, None]
         merits = (self.merit(hidden) + 3 * self.plain_merit(spans))[..., 0]  # (batch, read, slot)
         merits = merits.masked_fill(real == 0, _NEVER)
         best_merits = merits.amax(dim=-1, keepdim=True).clamp(min=-10) / 5
-        states = self._recur(keywords, torch.cat([chunks, best_merits], dim=-1))
+        states = self._recur(keywords, torch.cat([chunks, best_merits, *own], dim=-1))
 
         read_of = torch.arange(MEMORY * CANDIDATES, device=real.device) // CANDIDATES
         so_far = read_of <= torch.arange(MEMORY, device=real.device)[:, None]  # (read, candidate)

@@ -51,12 +51,16 @@ def value_inputs(cases: Sequence[Case]) -> dict[str, Floats]:
     inputs: dict[str, Floats] = {
         name: np.zeros((len(cases), *shape), np.float32) for name, shape in INPUT_SHAPES.items()
     }
+    inputs["vectors"] = np.zeros(
+        (len(cases), MEMORY, len(cases[0][1][0].logits.vector)), np.float32
+    )
     for row, (search, reads) in enumerate(cases):
         used = len(reads) * CANDIDATES
         inputs["keywords"][row] = search.keyword_vector
         inputs["agreement"][row, :used, :used] = _agreement(reads)
         for number, read in enumerate(reads):
             inputs["chunks"][row, number] = read.chunk_features
+            inputs["vectors"][row, number] = read.logits.vector
             inputs["profiles"][row, number] = read.profile
             inputs["spans"][row, number, : len(read.spans)] = read.span_features
             inputs["real"][row, number, : len(read.spans)] = 1
@@ -71,7 +75,9 @@ def assess(value: Network, cases: Sequence[Case]) -> list[Assessment]:
         scores, holds, unfound, state = (output[row, len(reads) - 1] for output in outputs)
         rival = (scores * (1 - inputs["agreement"][row, scores.argmax()])).max()
         by_read = scores.reshape(MEMORY, CANDIDATES)[: len(reads)].copy()
-        assessments.append(Assessment(by_read, float(rival), float(holds), float(unfound), state))
+        assessments.append(
+            Assessment(by_read, float(rival), float(holds), float(unfound), state.copy())
+        )
     return assessments
 
 

@@ -1,7 +1,7 @@
 """The state machine of one question. Environments, `ask` and evaluation all run this one."""
 
 from collections import deque
-from collections.abc import Container
+from collections.abc import Container, Hashable, MutableMapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +35,8 @@ class Episode:
 
     assessment: Assessment
     """The value network's verdict after the latest read."""
+    verdicts: MutableMapping[Hashable, Assessment] | None = None
+    """Episodes under one unchanging value network may share its verdicts."""
 
     def __init__(
         self,
@@ -86,6 +88,10 @@ class Episode:
         )
 
     @property
+    def best_read(self) -> Read:
+        return self.memory[self.assessment.best[0]]
+
+    @property
     def best(self) -> tuple[Piece, float] | None:
         """The best candidate so far, and its score."""
         number, slot = self.assessment.best
@@ -96,8 +102,9 @@ class Episode:
         """The best candidate, if it is good enough to stand by. With None, any is."""
         if (best := self.best) is None or abstain_below is None:
             return best[0] if best else None
-        margin = self.memory[self.assessment.best[0]].margin
-        return best[0] if best[1] >= abstain_below and margin >= _MIN_MARGIN else None
+        return (
+            best[0] if best[1] >= abstain_below and self.best_read.margin >= _MIN_MARGIN else None
+        )
 
     def act(self, action: int | str) -> None:
         """Take an action, by name or number. A masked one reads nothing, but costs a read."""
@@ -114,12 +121,23 @@ class Episode:
 
     def remember(self, read: Read) -> None:
         """Add the read of the window at the head of the queue. `conclude` must follow."""
-        if len(self.memory) == MEMORY:  # Forget the least promising, so memory stays bounded.
+        if read.window in (windows := [earlier.window for earlier in self.memory]):
+            del self.memory[windows.index(read.window)]  # A reread must not vote twice.
+        elif len(self.memory) == MEMORY:  # Forget the least promising, so memory stays bounded.
             del self.memory[int(self.assessment.scores.max(axis=1).argmin())]
         self.memory.append(read)
         for piece in self.queue.popleft():
             self.search.regions.mark_read(piece, self.unread)
 
+    def recall(self) -> Assessment | None:
+        """The verdict of an earlier episode that had the same reads in memory."""
+        return None if self.verdicts is None else self.verdicts.get(self._memory_key())
+
+    def _memory_key(self) -> Hashable:
+        return self.search, *(read.window for read in self.memory)
+
     def conclude(self, assessment: Assessment) -> None:
+        if self.verdicts is not None:
+            self.verdicts[self._memory_key()] = assessment
         self.assessment, self._targets = assessment, None
         self.trail.append(Visit(self.memory[-1].window, self._action, assessment.holds_answer))

@@ -13,7 +13,7 @@ from chunker.navigator.navigator import Navigator
 from chunker.reading.assessment import assess
 from chunker.reading.episode import Episode
 from chunker.reading.policies import Policy
-from chunker.reading.read import Read, describe, window_rows
+from chunker.reading.read import Read, describe, window_ids
 from chunker.text.index import IndexCache, Window
 
 BATCH = 64
@@ -24,6 +24,8 @@ class ReadingLoop:
     def __init__(
         self, head: AnswerHead, navigator: Navigator, indexes: IndexCache | None = None
     ) -> None:
+        if navigator.settings.bound_to not in (None, head.extras.identity):
+            raise InputError("this policy was trained with its own encoder: give it as the model")
         self.head, self.navigator = head, navigator
         self.indexes = indexes or IndexCache(head.tokenizer)
 
@@ -64,17 +66,24 @@ class ReadingLoop:
                     break
                 for episode in waiting:
                     episode.remember(reads[episode, episode.queue[0]])
-                verdicts = assess(self.navigator.value, [(e.search, e.memory) for e in waiting])
-                for episode, verdict in zip(waiting, verdicts, strict=True):
-                    episode.conclude(verdict)
+                self._assess(waiting)
 
     def read(self, wanted: Sequence[tuple[Search, Window]]) -> list[Read]:
         """Read windows as one batch."""
-        pairs = [(s.question.ids, s.index.tokens.ids[window_rows(window)]) for s, window in wanted]
+        pairs = [window_ids(search, window) for search, window in wanted]
         return [
             describe(search, window, logits, self.head.scale)
             for (search, window), logits in zip(wanted, self.head.read(pairs), strict=True)
         ]
+
+    def _assess(self, episodes: list[Episode]) -> None:
+        verdicts = {episode: episode.recall() for episode in episodes}
+        if new := [episode for episode, verdict in verdicts.items() if verdict is None]:
+            fresh = assess(self.navigator.value, [(e.search, e.memory) for e in new])
+            verdicts.update(zip(new, fresh, strict=True))
+        for episode, verdict in verdicts.items():
+            assert verdict is not None
+            episode.conclude(verdict)
 
     def _read_for(self, wanted: list[tuple[Episode, Window]]) -> dict[tuple[Episode, Window], Read]:
         reads = {(e, w): e.known[w] for e, w in wanted if e.known and w in e.known}

@@ -16,7 +16,6 @@ BOUND = 5.0
 
 def observe(episode: Episode) -> Floats:
     assessment, latest = episode.assessment, episode.memory[-1]
-    best_read, _ = assessment.best
     best_score, latest_scores = float(assessment.scores.max()), assessment.scores[-1]
     near_cuts = latest.near_cuts[latest_scores.argmax()] if latest.spans else (0, 0)
 
@@ -32,7 +31,7 @@ def observe(episode: Episode) -> Floats:
         2 * assessment.holds_answer - 1,
         2 * latest_scores.max() - 1,
         *near_cuts,
-        2 * episode.memory[best_read].margin - 1,
+        2 * episode.best_read.margin - 1,
         2 * unread,
         _log(unread),
         _log(assessment.unfound * max(gains) / (unread + 0.01)),

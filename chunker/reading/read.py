@@ -1,15 +1,17 @@
 """What one read found, in features that any encoder and window length can give."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from chunker.arrays import Array, Bools, Floats, Ints
 from chunker.encoder.head import SpanLogits
+from chunker.encoder.labels import KIND, KINDS, Kind
 from chunker.encoder.probes import LogitScale
 from chunker.keywords.search import Search
 from chunker.reading.spans import choose_spans
-from chunker.text.index import Piece, Window
+from chunker.text.index import Index, Piece, Window
 from chunker.text.tokens import NO_TERM, Mark
 
 POSITIONS = 12
@@ -32,6 +34,14 @@ class Read:
     logits: SpanLogits
 
     @property
+    def kind(self) -> Kind:
+        return cast(Kind, self.logits.labels.get(KIND, "span"))
+
+    def says(self, span: Piece, index: Index) -> str:
+        """The answer that one of its spans stands for: for yes or no, the span is the reason."""
+        return index.text(span) if self.kind == "span" else self.kind
+
+    @property
     def margin(self) -> float:
         """The best span over "no answer": about 0 on unrelated text, and 1 on the answer."""
         return float(self.chunk_features[1])
@@ -39,6 +49,11 @@ class Read:
 
 def window_rows(window: Window) -> Ints:
     return np.concatenate([np.arange(piece.start, piece.end) for piece in window])
+
+
+def window_ids(search: Search, window: Window) -> tuple[Ints, Ints]:
+    """The question's and the window's tokens, as the answer head takes them."""
+    return search.question.ids, search.index.tokens.ids[window_rows(window)]
 
 
 def describe(search: Search, window: Window, logits: SpanLogits, scale: LogitScale) -> Read:
@@ -83,6 +98,10 @@ def describe(search: Search, window: Window, logits: SpanLogits, scale: LogitSca
 
     terms = index.tokens.terms[rows]
     owners, words = np.nonzero(inside & (terms != NO_TERM))
+    if (kind := logits.labels.get(KIND, "span")) != "span":
+        # Every span then says the same, which is one word that no text has.
+        owners, words = np.arange(len(spans)), np.zeros(len(spans), int)
+        terms = np.array([NO_TERM - KINDS.index(cast(Kind, kind))])
     chunk = [strength, margin, starts.max() * ends.max(), mass, _log_share(mass), seen]
     return Read(
         window=window,

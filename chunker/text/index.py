@@ -28,6 +28,9 @@ class Piece(NamedTuple):
     start: int
     end: int
 
+    def overlaps(self, other: "Piece") -> bool:
+        return self.start < other.end and other.start < self.end
+
     def holds(self, other: "Piece") -> bool:
         return self.start <= other.start < other.end <= self.end
 

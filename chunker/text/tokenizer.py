@@ -1,7 +1,6 @@
 """A checkpoint's tokenizer, set up so that users' text is always plain text."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import tokenizers
@@ -22,9 +21,10 @@ class EncoderInput:
 
 
 class Tokenizer:
-    def __init__(self, file: Path, unknown_id: int | None = None) -> None:
-        self.unknown_id = unknown_id
-        self._backend = backend = tokenizers.Tokenizer.from_file(str(file))
+    def __init__(self, definition: str, unknown_id: int | None = None) -> None:
+        """`definition` is the text of a `tokenizer.json`."""
+        self.definition, self.unknown_id = definition, unknown_id
+        self._backend = backend = tokenizers.Tokenizer.from_str(definition)
         backend.no_truncation()
         backend.no_padding()
         backend.encode_special_tokens = True  # So that "</s>" in a document is four characters.
@@ -39,6 +39,10 @@ class Tokenizer:
         self._layout_ids = np.split(np.array(pair.ids), cuts)
         self._layout_types = np.split(np.array(pair.type_ids), cuts)
         self.special_count = len(pair.ids) - 2 * length
+
+    def __reduce__(self) -> tuple[type["Tokenizer"], tuple[str, int | None]]:
+        """The library's own pickle would forget that special tokens in a text are plain text."""
+        return Tokenizer, (self.definition, self.unknown_id)
 
     def encode(self, text: str) -> tuple[Ints, Ints]:
         """Token ids, and the offset in `text` at which each token starts."""

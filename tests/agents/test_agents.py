@@ -3,8 +3,9 @@ from statistics import fmean
 import pytest
 import torch
 
-from agents.ppo import train_ppo
-from agents.reinforce import Move, returns, train_reinforce
+from agents.ppo import Ppo
+from agents.recipes import PpoSettings, ReinforceSettings
+from agents.reinforce import Move, Reinforce, returns
 from chunker.navigator.policy_network import PolicyNetwork
 from chunker.reading.observation import OBSERVATION_SIZE
 from chunker.reading.policies import Learned
@@ -45,11 +46,15 @@ def scattered_needles(loop):
 
 
 @pytest.mark.parametrize("toy", [far_needles, scattered_needles])
-@pytest.mark.parametrize("train", [train_reinforce, train_ppo])
-def test_each_agent_learns_each_environment(tiny_head, train, toy):
+@pytest.mark.parametrize(
+    ("agent", "settings"), [(Reinforce, ReinforceSettings), (Ppo, PpoSettings)]
+)
+def test_each_agent_learns_each_environment(tiny_head, agent, settings, toy):
     env, goal = toy(needle_loop(tiny_head))
     torch.manual_seed(0)
     policy = PolicyNetwork(OBSERVATION_SIZE, env.action_space.n)
     assert greedy_return(policy, env) < goal - 0.2
-    train(policy, ChunkingVectorEnv(env, 16), steps=12_000, seed=0)
+    agent(policy, ChunkingVectorEnv(env, 16), 12_000, 0, settings()).learn_until(
+        12_000, lambda _: None
+    )
     assert greedy_return(policy, env) > goal

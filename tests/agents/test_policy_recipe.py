@@ -3,54 +3,53 @@ import random
 import shutil
 from statistics import fmean
 
-import pytest
 import torch
 from safetensors.numpy import load_file
 
 from agents.corpus import Corpus
-from agents.policy_recipe import PolicyRecipe, train_policy
+from agents.recipes import load_recipe
+from agents.training import train
 from agents.value_training import calibrate, train_value
 from agents.variations import crop, misplace
-from chunker import InputError, Reader
 from chunker.data.dataset import load_examples
 from chunker.navigator.modules import NavigatorModules
+from chunker.navigator.navigator import DEFAULT, Settings
 from chunker.reading.loop import ReadingLoop
 from chunker.reading.policies import top_k
 from envs.tasks import Task
-from tests.toys import haystack, needle_loop
+from tests.data_files import save_triviaqa, trivia
+from tests.toys import haystack, needle_loop, unexported_reader
 
 
 def test_a_trained_folder_answers_by_itself(four_questions, tiny_checkpoint, lighthouse, tmp_path):
     encoder = shutil.copytree(tiny_checkpoint, tmp_path / "encoder")
-    recipe = PolicyRecipe(str(encoder), "reinforce", "strides", steps=100, window=64, seed=3)
-    train_policy(recipe, [four_questions], tmp_path / "out")
+    settings = {"model": str(encoder), "agent": "reinforce", "actions": "strides", "window": 64}
+    train(
+        *load_recipe("policy", settings | {"steps": 100, "seed": 3}),
+        [four_questions],
+        tmp_path / "out",
+    )
     shutil.rmtree(encoder)
     moved = (tmp_path / "out").rename(tmp_path / "moved")
 
     stored = json.loads((moved / "chunker.json").read_text())
-    assert (stored["format"], stored["record"]["recipe"]["seed"]) == (1, 3)
-    trail = Reader.load(moved).ask("Who built it?", lighthouse).trail
+    assert (stored["format"], stored["record"]["recipe"]["seed"]) == (2, 3)
+    trail = unexported_reader(moved).ask("Who built it?", lighthouse).trail
     assert (len(trail), trail[0].start) == (6, 0)
 
 
-def test_the_same_seed_gives_the_same_weights(four_questions, tiny_checkpoint, tmp_path):
-    for out in ("first", "second"):
-        train_policy(
-            PolicyRecipe(str(tiny_checkpoint), steps=100), [four_questions], tmp_path / out
-        )
-    first, second = (load_file(tmp_path / o / "weights.safetensors") for o in ("first", "second"))
-    assert all((first[name] == second[name]).all() for name in first)
-
-
-def test_an_existing_folder_is_never_overwritten(four_questions, tmp_path):
-    (tmp_path / "notes.txt").write_text("precious")
-    with pytest.raises(InputError, match="already exists"):
-        train_policy(PolicyRecipe(steps=10), [four_questions], tmp_path)
+def test_policy_only_keeps_the_rest_of_the_navigator(four_questions, tiny_checkpoint, tmp_path):
+    settings = {"model": str(tiny_checkpoint), "steps": 100, "policy_only": True}
+    train(*load_recipe("policy", settings), [four_questions], tmp_path)
+    shipped, trained = (load_file(folder / "weights.safetensors") for folder in (DEFAULT, tmp_path))
+    changed = {name.split(".")[0] for name in shipped if (shipped[name] != trained[name]).any()}
+    assert changed == {"policy"}
+    assert Settings.load(tmp_path).abstain_below == Settings.load(DEFAULT).abstain_below
 
 
 def test_the_value_network_learns_which_read_to_believe(tiny_head):
     torch.manual_seed(0)
-    toy, modules = needle_loop(tiny_head), NavigatorModules()
+    toy, modules = needle_loop(tiny_head), NavigatorModules(Settings("toy"))
     loop = ReadingLoop(toy.head, modules.live(toy.navigator.settings, toy.navigator.lexicon))
     tasks = [Task.of(haystack(place, length=200), loop) for place in range(5, 200, 3)]
 
@@ -81,4 +80,16 @@ def test_held_out_questions_share_no_document_with_training(data):
     corpus = Corpus.load([data / name / "train.json.gz" for name in ("squad", "covidqa")], 0.2, 0)
     train, held_out = ({e.texts for e in part} for part in (corpus.train, corpus.held_out))
     assert (len(train), len(held_out)) == (51, 13)
+    assert not train & held_out
+
+
+def test_a_page_that_two_questions_share_is_not_held_out(tmp_path):
+    pages = {f"wikipedia/{number}.txt": "York." for number in range(40)}
+    names = list(pages)
+    entries = [trivia(f"q{n}", names[n // 2 * 2 : n + 1], ["york"]) for n in range(40)]
+    corpus = Corpus.load([save_triviaqa(tmp_path, "Wikipedia", entries, pages)], 0.5, 0)
+    train, held_out = (
+        {s for e in part for s in e.sources} for part in (corpus.train, corpus.held_out)
+    )
+    assert len(corpus.train) == 20 > len(corpus.held_out) > 0
     assert not train & held_out

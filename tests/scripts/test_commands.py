@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from tests.data_files import COQA, save_json
+from tests.toys import fill
 
 CHUNKER = Path(sys.executable).with_name("chunker")
 MASONS = "Who was the foreman of the masons?"
@@ -20,9 +21,11 @@ MASONS = "Who was the foreman of the masons?"
 pytestmark = pytest.mark.usefixtures("reader")  # So that the default model is already prepared.
 
 
-def chunker(*arguments, under=(), **environment):
+def chunker(*arguments, under=(), typed="", **environment):
     command = [*under, CHUNKER, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    return subprocess.run(
+        command, input=typed, capture_output=True, text=True, env=os.environ | environment
+    )
 
 
 def assert_refused(process, cause):
@@ -57,6 +60,17 @@ def test_markup_and_escapes_in_a_file_and_its_name_stay_text(tmp_path, lighthous
     process = chunker("ask", lighthouse, file, "-q", "Who won the [/bold] cup?", COLUMNS="300")
     assert all(text in process.stdout for text in ("[bold]", "[/bold]", "[red]", ":smile:"))
     assert not {"\x1b", "\x9b"} & set(process.stdout)
+
+
+def test_chat_follows_up_forgets_when_told_and_outlives_a_bad_line(tmp_path):
+    lives = ["Ida ran the bakery. She left in 1990. ", "Eve ran the school. She left in 1975. "]
+    (file := tmp_path / "lives.txt").write_text(fill(300).join(lives))
+    follow_up = "When did she leave?"
+    lines = ["Who ran the bakery?", "", "?", follow_up, "/new", "Who ran the school?", follow_up]
+    process = chunker("chat", file, "--json", typed="\n".join(lines))
+    answers = [json.loads(line)["answer"]["text"] for line in process.stdout.splitlines()]
+    assert (process.returncode, answers) == (0, ["Ida", "1990", "Eve", "1975"])
+    assert process.stderr == "chunker: the question is empty: it needs at least one word\n"
 
 
 def test_a_terminal_without_unicode_still_gets_the_answer(tmp_path):

@@ -7,7 +7,7 @@ import torch
 
 from chunker import ModelError
 from chunker.navigator.modules import NavigatorModules
-from chunker.navigator.navigator import DEFAULT, Navigator
+from chunker.navigator.navigator import DEFAULT, Navigator, Settings
 from chunker.reading.assessment import INPUT_SHAPES
 from chunker.reading.episode import Episode
 from chunker.reading.loop import ReadingLoop
@@ -19,7 +19,7 @@ from chunker.reading.spans import CANDIDATES
 @pytest.fixture
 def value():
     torch.manual_seed(0)
-    return NavigatorModules().value.eval()
+    return NavigatorModules(Settings("toy")).value.eval()
 
 
 @pytest.fixture
@@ -83,3 +83,17 @@ def test_a_folder_from_a_later_release_is_refused(tmp_path):
     (tmp_path / "chunker.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(ModelError, match="later release"):
         Navigator.load(tmp_path)
+
+
+def test_a_format_1_folder_means_what_it_did(tmp_path):
+    stored = {
+        "encoder": "e",
+        "window": 64,
+        "actions": "strides",
+        "abstain_below": 0.2,
+        "record": {},
+    }
+    (tmp_path / "chunker.json").write_text(json.dumps({"format": 1, **stored}))
+    settings = Settings.load(tmp_path)
+    assert stored.items() <= vars(settings).items()
+    assert (settings.action_set.budget, settings.vector_size, settings.bound_to) == (6, 0, None)

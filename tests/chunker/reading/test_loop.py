@@ -42,6 +42,7 @@ def test_strides_start_at_zero_clamp_reread_and_end_after_six_reads(loop):
     play(loop, episode, "+16")
     assert starts(episode) == [0, 0, 48, 96, 80, 96]
     assert episode.done
+    assert [read.window[0].start for read in episode.memory] == [0, 48, 80, 96]
 
 
 def test_skim_masks_rereads_and_charges_for_a_masked_action(loop):

@@ -1,0 +1,158 @@
+"""A micro-batch's losses: the answer's in the warm-up, and then the value's and policy's too."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from agents.answer_loss import Reading, answer_loss
+from agents.joint_model import JointModel
+from agents.recipes import JointRecipe
+from agents.recording import RecordingEncoder
+from agents.reinforce import Move, choices, objectives, returns
+from agents.supervised import Table
+from agents.value_training import labelled_row, value_loss, value_outputs
+from chunker.data.examples import Example
+from chunker.encoder.head import AnswerHead
+from chunker.reading.assessment import MEMORY, STATE_SIZE
+from chunker.reading.observation import observe
+from chunker.reading.read import Read, window_ids
+from chunker.text.index import Window
+from envs.chunking import Trial, draw_price
+from envs.tasks import Task, make_tasks
+
+_ENTROPY_BONUS = 0.002
+_FLOOR = 0.02
+"""Added to windows' keyword probabilities when they are drawn, so that any may be."""
+
+Memory = tuple[Task, list[Read]]
+"""What the value network was shown after a read."""
+
+
+class MicroBatch:
+    """Each loss is a sum over the questions."""
+
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        model: JointModel,
+        head: AnswerHead,
+        autocast: torch.dtype | None,
+        rng: np.random.Generator,
+    ) -> None:
+        self._model, self._rng = model, rng
+        self._recorder = RecordingEncoder(model.encoder, autocast)
+        self._loop = model.loop(replace(head, encoder=self._recorder))
+        self._tasks = make_tasks(examples, self._loop, may_be_none=True)
+
+    def warm_up_losses(self, recipe: JointRecipe) -> dict[str, Tensor]:
+        wanted = [(t, window) for t in self._tasks for window in self._fixed_windows(t, recipe)]
+        if not wanted:
+            return {}
+        reads = self._loop.read([(task.search, window) for task, window in wanted])
+        for (task, window), read in zip(wanted, reads, strict=True):
+            task.reads[window] = read
+        return {"answer": self._answer_loss()}
+
+    def joint_losses(self, recipe: JointRecipe) -> dict[str, Tensor]:
+        if not self._tasks:
+            return {}
+        played = self._play(recipe)
+        memories = [memory for _, own in played for memory in own]
+        weights = [1 / len(own) for _, own in played for _ in own]
+        table = self._value_table(memories, weights)
+        outputs = value_outputs(self._model.navigator.value, table)
+        losses = {"answer": self._answer_loss(), "value": value_loss(outputs, table).sum()}
+
+        # Each move was chosen on the memory of the same number. An episode's last may have none.
+        states = outputs[-1][range(len(memories)), [len(reads) - 1 for _, reads in memories]]
+        by_episode = states.split([len(own) for _, own in played])
+        moves = [move for own, _ in played for move in own]
+        if moves:
+            seen = torch.cat(
+                [s[: len(own)] for s, (own, _) in zip(by_episode, played, strict=True)]
+            )
+            summaries = seen.new_tensor(np.stack([m.observation[:-STATE_SIZE] for m in moves]))
+            earned = [value for own, _ in played for value in returns(own)]
+            policy, observations = self._model.navigator.policy, torch.cat([summaries, seen], dim=1)
+            losses["policy"] = -objectives(
+                policy, observations, moves, earned, _ENTROPY_BONUS
+            ).sum()
+        return losses
+
+    def _fixed_windows(self, task: Task, recipe: JointRecipe) -> list[Window]:
+        """Of the windows a fixed stride apart, one with the answer and a few without."""
+        regions = task.search.regions
+        tiles: list[Window] = [(piece,) for piece in regions.tiles(recipe.warm_up_stride)]
+        hits = [window for window in tiles if task.answers_in(window)]
+        misses = [window for window in tiles if not task.touches_answer(window)]
+        count = int(recipe.warm_up_misses + self._rng.random()) + (not hits)
+        # An alias occurs in many places, and the keywords say which are likely to be meant.
+        return [*self._draw(task, hits, 1), *self._draw(task, misses, count)]
+
+    def _draw(self, task: Task, windows: list[Window], count: int) -> list[Window]:
+        if not windows:
+            return []
+        starts, ends = np.array([(piece.start, piece.end) for (piece,) in windows]).T
+        odds = task.search.regions.mass(starts, ends, task.search.probabilities)
+        odds = odds.clip(0) + _FLOOR / len(windows)
+        count = min(count, len(windows))
+        return [windows[n] for n in self._rng.choice(len(windows), count, False, odds / odds.sum())]
+
+    def _play(self, recipe: JointRecipe) -> list[tuple[list[Move], list[Memory]]]:
+        """One episode a task, with sampled actions."""
+        actions, policy = self._model.settings.action_set, self._model.navigator.policy
+        trials = []
+        for task in self._tasks:
+            price = draw_price(self._rng) if recipe.actions == "skim" else 0.0
+            trials.append(Trial(task, task.episode(actions, price), recipe.reward_name, None))
+        self._loop.advance([trial.episode for trial in trials])
+        played: list[tuple[list[Move], list[Memory]]] = [
+            ([], [(trial.task, list(trial.episode.memory))]) for trial in trials
+        ]
+        while going := [n for n, trial in enumerate(trials) if not trial.episode.done]:
+            seen = np.stack([observe(trials[n].episode) for n in going])
+            masks = np.stack([trials[n].episode.mask for n in going])
+            with torch.no_grad():
+                chosen = choices(policy, seen, masks).sample().tolist()
+            for number, action in zip(going, chosen, strict=True):
+                trials[number].act(action)
+            self._loop.advance([trials[number].episode for number in going])
+            for number, *move in zip(going, seen, masks, chosen, strict=True):
+                trial, (moves, memories) = trials[number], played[number]
+                _, paid = trial.outcome()
+                moves.append(Move(move[0], move[1], move[2], paid["gain"], paid["carry"]))
+                if not trial.episode.has_stopped:
+                    memories.append((trial.task, list(trial.episode.memory)))
+        return played
+
+    def _value_table(self, memories: list[Memory], weights: list[float]) -> Table:
+        """The value network's inputs and labels, with the chunk vectors still on their graph."""
+        device, layout = self._model.encoder.model.device, self._model.encoder.extras
+        rows = [labelled_row(task, reads) for task, reads in memories]
+        for row, (_, reads), weight in zip(rows, memories, weights, strict=True):
+            row["weights"] = weight * (np.arange(MEMORY) == len(reads) - 1)
+        table = {
+            name: torch.tensor(
+                np.stack([r[name] for r in rows]), dtype=torch.float32, device=device
+            )
+            for name in rows[0]
+        }
+        table["vectors"] = torch.zeros_like(table["vectors"])
+        for number, (task, reads) in enumerate(memories):
+            extras = torch.stack([self._reading(task, read.window).extras for read in reads])
+            table["vectors"][number, : len(reads)] = extras[:, layout.label_count :]
+        return table
+
+    def _answer_loss(self) -> Tensor:
+        losses = [
+            answer_loss(t, {w: self._reading(t, w) for w in t.reads}, self._model.encoder.extras)
+            for t in self._tasks
+            if t.reads
+        ]
+        return torch.stack(losses).sum()
+
+    def _reading(self, task: Task, window: Window) -> Reading:
+        return self._recorder.reading(self._model.tokenizer.pair(*window_ids(task.search, window)))

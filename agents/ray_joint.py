@@ -1,0 +1,118 @@
+"""Joint training, data-parallel with Ray Train."""
+
+import tempfile
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import ray
+import ray.train.torch
+import torch
+from ray.train import FailureConfig, RunConfig, ScalingConfig, WorkerGroupError
+from ray.train.backend import Backend
+from ray.train.collective import broadcast_from_rank_zero
+from ray.train.torch import TorchConfig, TorchTrainer
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from agents.joint_recipe import Desk, Job, train_jointly
+from chunker.cluster.parcel import Parcel
+from chunker.errors import InputError
+from chunker.navigator.navigator import FILES
+
+_RESTARTS = 2
+
+
+class RemoteDesk:
+    """A `Desk` in an actor on the driver's node, behind the same methods."""
+
+    def __init__(self, desk: Desk) -> None:
+        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+        self._actor: Any = (
+            ray.remote(_Caller).options(num_cpus=0, scheduling_strategy=here).remote(desk)
+        )
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        if method.startswith("_"):
+            raise AttributeError(method)
+        return lambda *arguments: ray.get(self._actor.call.remote(method, *arguments))
+
+
+class _Caller:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        return getattr(self._desk, method)(*arguments)
+
+
+class _WorkersMeetByFile(Backend):
+    share_cuda_visible_devices = True
+
+
+@dataclass
+class _OneMachine(TorchConfig):
+    """PyTorch's usual meeting point listens on every address, so the workers use a file instead."""
+
+    @property
+    def backend_cls(self) -> type[Backend]:
+        return _WorkersMeetByFile
+
+
+def train_in_parallel(job: Job, desk: Any, workers: int, is_local: bool) -> None:
+    """A worker that fails makes all of them start again, from the last checkpoint."""
+    encoder, navigator = (
+        Parcel(job.checkpoint.files),
+        Parcel(job.navigator / name for name in FILES),
+    )
+    resources = ray.cluster_resources()
+    on_gpus = bool(resources.get("GPU"))
+    if on_gpus and is_local and workers > resources["GPU"]:
+        raise InputError(f"each worker needs a GPU, and this machine has {resources['GPU']:.0f}")
+    fewest_cpus = min(node["Resources"].get("CPU", 0) or 1 for node in ray.nodes() if node["Alive"])
+    cpus = max(int(fewest_cpus // workers), 1)
+
+    with tempfile.TemporaryDirectory(prefix="chunker-") as scratch:
+
+        def work() -> None:
+            torch.set_num_threads(cpus)
+            device = ray.train.torch.get_device()
+            if is_local:
+                _meet(Path(scratch), device)
+            checkpoint = replace(job.checkpoint, folder=encoder.open())
+            own = replace(job, checkpoint=checkpoint, navigator=navigator.open())
+            train_jointly(own, desk, device)
+
+        trainer = TorchTrainer(
+            work,
+            torch_config=_OneMachine() if is_local else TorchConfig(),
+            scaling_config=ScalingConfig(
+                num_workers=workers, use_gpu=on_gpus, resources_per_worker={"CPU": cpus}
+            ),
+            # Ray Train resumes any run of the same name. Our own checkpoints decide that.
+            run_config=RunConfig(
+                uuid.uuid4().hex, scratch, failure_config=FailureConfig(max_failures=_RESTARTS)
+            ),
+        )
+        try:
+            trainer.fit()
+        except SystemExit as error:  # Ray Train answers Ctrl-C by exiting as if all went well.
+            raise KeyboardInterrupt from error
+        except WorkerGroupError as error:
+            for cause in error.worker_failures.values():
+                if isinstance(cause, InputError | OSError):
+                    raise cause from error
+            raise
+
+
+def _meet(scratch: Path, device: torch.device) -> None:
+    context = ray.train.get_context()
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    torch.distributed.init_process_group(
+        "nccl" if device.type == "cuda" else "gloo",
+        (scratch / broadcast_from_rank_zero(uuid.uuid4().hex)).as_uri(),
+        rank=context.get_world_rank(),
+        world_size=context.get_world_size(),
+    )

@@ -1,0 +1,207 @@
+"""Every setting of training, the built-in recipes, and how users override them."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+from chunker.data.layout import explain
+from chunker.errors import InputError
+from chunker.keywords.regions import GRID
+from chunker.text.document import Document
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Group(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class PpoSettings(Group):
+    learning_rate: PositiveFloat = 2e-3
+    """At the start. It falls linearly to 0."""
+    rollout_steps: PositiveInt = 4096
+    """Environment steps between updates. A short run takes fewer, to have `min_updates`."""
+    min_updates: PositiveInt = 16
+    minibatches: PositiveInt = 8
+    epochs: PositiveInt = 4
+    gae_lambda: Share = 0.8
+    entropy_bonus: NonNegativeFloat = 0.01
+    weight_decay: NonNegativeFloat = 0.1
+    """Episodes repeat a few thousand questions, which the networks would otherwise memorise."""
+
+
+class ReinforceSettings(Group):
+    learning_rate: PositiveFloat = 3e-3
+    """At the start. It falls linearly to 0."""
+    episodes_per_update: PositiveInt = 64
+    entropy_bonus: NonNegativeFloat = 0.002
+
+
+class Recipe(Group):
+    model: str | None = None
+    """What to start from, as for `Reader.load`."""
+    actions: Literal["skim", "strides"] = "skim"
+    reward: Literal["f1", "f1-gain", "paper"] | None = None
+    """By default `paper` for `strides`, and `f1-gain` for `skim`."""
+    reads: Annotated[int, Field(ge=2)] | None = None
+    """An episode's budget. By default 6 for `strides`, and 12 for `skim`."""
+    held_out_share: Annotated[float, Field(gt=0, lt=1)] = 0.15
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    data_seed: NonNegativeInt | None = None
+    """Picks and splits the questions, in place of `seed`. Runs that share it share their reads."""
+
+    @property
+    def reward_name(self) -> str:
+        return self.reward or ("paper" if self.actions == "strides" else "f1-gain")
+
+
+class PolicyRecipe(Recipe):
+    """Train a navigator on a frozen encoder."""
+
+    agent: Literal["ppo", "reinforce"] = "ppo"
+    steps: PositiveInt = 300_000
+    """Environment steps. With fewer than `full_steps`, the other stages shrink in proportion."""
+    full_steps: PositiveInt = 300_000
+    questions: PositiveInt = 2000
+    """How many questions the encoder reads for, held-out ones included. It sets the run time."""
+    window: Annotated[int, Field(ge=2 * GRID, multiple_of=GRID)] | None = None
+    """Tokens of text in one read. By default, the model's."""
+    policy_only: bool = False
+    """Keep the model's keyword scorer, value network and threshold."""
+    keyword_questions: PositiveInt = 20_000
+    keyword_epochs: PositiveInt = 10
+    value_epochs: PositiveInt = 24
+    parallel_episodes: PositiveInt = 64
+    evaluations: PositiveInt = 10
+    """How often the policy is scored on held-out questions, and a checkpoint written."""
+    ppo: PpoSettings = PpoSettings()
+    reinforce: ReinforceSettings = ReinforceSettings()
+
+    def scaled(self, count: int, least: int) -> int:
+        return max(round(count * min(self.steps / self.full_steps, 1)), min(least, count))
+
+
+class JointRecipe(Recipe):
+    """Train the encoder, the value network and the policy together."""
+
+    labels: tuple[Literal["kind", "yesno", "followup"], ...] = ()
+    """What is predicted besides the span: yes or no (`kind`), and QuAC's two labels."""
+    length: PositiveInt = 192
+    """The sequence length, of which 64 tokens are kept for the question."""
+    steps: PositiveInt = 100
+    """Optimiser steps, the warm-up's included."""
+    warm_up_share: Share = 0.85
+    """The share of the steps in which only the answer is learned, on fixed-stride windows."""
+    warm_up_stride: PositiveInt = 64
+    warm_up_misses: NonNegativeFloat = 0.4
+    """For each question, the mean number of windows without the answer, beside one with it."""
+    batch: PositiveInt = 8
+    """Questions in an optimiser step, over all workers."""
+    micro_batch: PositiveInt = 4
+    """Questions in memory at once. Gradients accumulate over a step's micro-batches."""
+    frozen_layers: NonNegativeInt = 3
+    """This many of the lowest layers stay as they are, and with any of them the embeddings."""
+    learning_rate: PositiveFloat = 1e-4
+    head_learning_rate: PositiveFloat = 1e-3
+    navigator_learning_rate: PositiveFloat = 5e-4
+    mixed_precision: bool | None = None
+    """By default on a GPU, and on a CPU that has bf16."""
+    held_out_questions: PositiveInt = 80
+    evaluations: PositiveInt = 2
+    """Spread over the steps after the warm-up. The best one's model is kept."""
+    checkpoint_steps: PositiveInt = 10
+
+    @property
+    def warm_up_steps(self) -> int:
+        return int(self.steps * self.warm_up_share)
+
+
+_PAPER = {
+    "model": "google-bert/bert-large-uncased",
+    "actions": "strides",
+    "reads": 6,
+    "length": 512,
+    "steps": 40_000,
+    "warm_up_share": 0.3,
+    "warm_up_misses": 5,
+    "micro_batch": 1,
+    "frozen_layers": 0,
+    "learning_rate": 1e-5,
+    "held_out_questions": 2000,
+    "evaluations": 10,
+    "checkpoint_steps": 500,
+}
+_BUILT_IN: dict[str, tuple[type[PolicyRecipe | JointRecipe], dict[str, dict[str, Any]]]] = {
+    "policy": (PolicyRecipe, {"small": {}}),
+    # Six strides never pass token 770, which most of TriviaQA's answers lie beyond.
+    "triviaqa": (JointRecipe, {"small": {}, "paper": _PAPER | {"actions": "skim"}}),
+    **{
+        name: (JointRecipe, {"small": {"labels": labels}, "paper": _PAPER | {"labels": labels}})
+        for name, labels in {"coqa": ["kind"], "quac": ["yesno", "followup"]}.items()
+    },
+}
+
+
+def load_recipe(
+    source: str, overrides: Mapping[str, Any]
+) -> tuple[str, PolicyRecipe | JointRecipe]:
+    """A built-in recipe by its name, or from a TOML file that names one under `recipe`.
+
+    The keys of `overrides` may be dotted, as in `ppo.epochs`.
+    """
+    given = {"recipe": source} if source in _BUILT_IN else _read_toml(source)
+    for key, value in overrides.items():
+        given = _with(given, key.split("."), value)
+    name, size = str(given.pop("recipe", None)), str(given.pop("size", "small"))
+    if name not in _BUILT_IN:
+        raise InputError(f"{source} must say which `recipe` it changes: {', '.join(_BUILT_IN)}")
+    kind, sizes = _BUILT_IN[name]
+    if size not in sizes:
+        raise InputError(f"the size of {name} is {' or '.join(sizes)}, not {size}")
+    try:
+        return name, kind.model_validate(sizes[size] | given)
+    except ValidationError as error:
+        if (fault := error.errors()[0])["type"] != "extra_forbidden":
+            raise InputError(f"bad setting {explain(error)}") from error
+        key = ".".join(map(str, fault["loc"]))
+        close = difflib.get_close_matches(key, flatten(kind().model_dump()), n=1)
+        hint = f": did you mean {close[0]}?" if close else ""
+        raise InputError(f"{name} has no setting {key}{hint}") from error
+
+
+def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        flat |= (
+            flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        )
+    return flat
+
+
+def _with(settings: Any, path: list[str], value: Any) -> Any:
+    if not path:
+        return value
+    table = settings if isinstance(settings, dict) else {}
+    return table | {path[0]: _with(table.get(path[0]), path[1:], value)}
+
+
+def _read_toml(source: str) -> dict[str, Any]:
+    if not Path(source).is_file():
+        raise InputError(f"unknown recipe {source}: give {', '.join(_BUILT_IN)} or a TOML file")
+    try:
+        return tomllib.loads(Document.load(source).text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{source} is not valid TOML: {error}") from error

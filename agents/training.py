@@ -1,0 +1,87 @@
+"""Start or resume any recipe, in this process or on Ray."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import closing, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from agents.corpus import Corpus
+from agents.joint_recipe import Desk, Job, publish_best, train_jointly
+from agents.policy_recipe import PolicyTraining
+from agents.recipes import JointRecipe, PolicyRecipe
+from agents.rollouts import Rollouts
+from agents.run import Run
+from chunker.cluster.session import ray_session
+from chunker.encoder.checkpoint import Checkpoint
+from chunker.encoder.hardware import Hardware
+from chunker.encoder.head import AnswerHead
+from chunker.errors import InputError
+from chunker.progress import watch
+from chunker.reader import find_model
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Where:
+    """With neither workers nor an address, no Ray is started. A run may resume elsewhere."""
+
+    workers: int | None = None
+    ray_address: str | None = None
+    storage: str | None = None
+
+    @property
+    def uses_ray(self) -> bool:
+        return bool(self.workers or self.ray_address)
+
+
+def train(
+    name: str,
+    recipe: PolicyRecipe | JointRecipe,
+    data: Sequence[Path],
+    out: Path,
+    where: Where = Where(),
+) -> dict[str, float]:
+    """Write a model to `out`, and return its figures on held-out documents."""
+    workers = where.workers or 1
+    if isinstance(recipe, JointRecipe) and workers > recipe.batch:
+        raise InputError(f"a batch of {recipe.batch} questions cannot occupy {workers} workers")
+    run = Run(name, recipe, data, out, where.storage)
+    data_seed = recipe.seed if recipe.data_seed is None else recipe.data_seed
+    corpus = Corpus.load(data, recipe.held_out_share, data_seed)
+    checkpoint, navigator = find_model(recipe.model)
+    session = ray_session(where.ray_address, workers + 1) if where.uses_ray else nullcontext()
+    with session, run.claimed():
+        if isinstance(recipe, PolicyRecipe):
+            rollouts = _rollouts(checkpoint, where)
+            return PolicyTraining(recipe, run, checkpoint, navigator, rollouts).train(corpus)
+        job = Job(recipe, checkpoint, navigator, run.id)
+        _train_jointly(job, Desk(recipe, corpus, run), where)
+        return publish_best(job, run)
+
+
+def _rollouts(checkpoint: Checkpoint, where: Where) -> Rollouts:
+    if not where.uses_ray:
+        return Rollouts(AnswerHead.load(checkpoint, Hardware.choose()).with_read_cache())
+    from agents.ray_rollouts import RayRollouts
+
+    return RayRollouts(checkpoint, where.workers or 1)
+
+
+def _train_jointly(job: Job, desk: Any, where: Where) -> None:
+    recipe = job.recipe
+    log.info(
+        "Training for %d steps, the first %d on fixed strides.", recipe.steps, recipe.warm_up_steps
+    )
+    if not where.uses_ray:
+        with closing(desk), watch("Training", recipe.steps, desk.step):
+            train_jointly(job, desk, torch.device(Hardware.choose().device))
+        return
+    from agents.ray_joint import RemoteDesk, train_in_parallel
+
+    with closing(desk := RemoteDesk(desk)), watch("Training", recipe.steps, desk.step):
+        train_in_parallel(job, desk, where.workers or 1, is_local=not where.ray_address)

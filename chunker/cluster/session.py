@@ -1,0 +1,87 @@
+"""The one place where Ray is started or joined."""
+
+import logging
+import os
+import secrets
+import site
+import socket
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+from huggingface_hub.constants import HF_HOME
+
+from chunker.errors import InputError, first_line
+from chunker.storage import cache_root
+
+_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def ray_session(address: str | None = None, cpus: int = 1) -> Iterator[None]:
+    """Join the cluster at `address`, or start a Ray of `cpus` or more that stays on loopback."""
+    with (
+        tempfile.TemporaryDirectory(prefix="chunker-") as home,
+        patch.dict(os.environ, _QUIET | ({} if address else _local_settings())),
+    ):
+        import ray  # It reads those settings as it is imported.
+
+        try:
+            if address:
+                _join(address)
+            else:
+                _start(Path(home), max(cpus, os.cpu_count() or 1))
+            yield
+        finally:
+            ray.shutdown(wait_for_processes=True)
+
+
+def _local_settings() -> dict[str, str]:
+    loopback = next((name for _, name in socket.if_nameindex() if name.startswith("lo")), "lo")
+    return {
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On any system, this keeps Ray to 127.0.0.1.
+        "GLOO_SOCKET_IFNAME": loopback,
+        "NCCL_SOCKET_IFNAME": loopback,
+        # Without a token, any user of this machine could have Ray run their code.
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(),
+        # Ray's processes get another home, and must still find the caches.
+        "HF_HOME": HF_HOME,
+        "CHUNKER_CACHE": str(cache_root().absolute()),
+        "PYTHONUSERBASE": site.getuserbase(),
+    }
+
+
+def _start(home: Path, cpus: int) -> None:
+    import ray
+    from ray._private.ray_constants import ENABLE_RAY_CLUSTER
+
+    if ENABLE_RAY_CLUSTER:
+        raise RuntimeError("Ray was imported too early to be kept on loopback")
+    # Without this file, Ray asks cloud metadata addresses which cloud it is on.
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    with patch.dict(os.environ, HOME=str(home)):
+        ray.init(
+            "local",
+            num_cpus=cpus,
+            include_dashboard=False,
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+        )
+
+
+def _join(address: str) -> None:
+    import ray
+
+    host, _, port = address.rpartition(":")
+    try:
+        if port.isdigit() and "/" not in host:  # Ray itself would keep trying for minutes.
+            socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+        elif address != "auto":
+            raise ValueError("give HOST:PORT or auto")
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot join Ray at {address}: {first_line(error)}") from error

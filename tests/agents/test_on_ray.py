@@ -1,0 +1,195 @@
+"""`chunker train` on real Ray, in processes of its own."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from agents.recipes import load_recipe
+from agents.training import train
+from tests.toys import unexported_reader
+
+CHUNKER = Path(sys.executable).with_name("chunker")
+JOINT = {"steps": 3, "warm_up_share": 0.4, "batch": 4, "micro_batch": 1, "frozen_layers": 0}
+JOINT |= {"evaluations": 1, "mixed_precision": "false"}
+STRIDES = {"actions": "strides", "policy_only": "true"}
+TWO_NODES = """
+import sys
+from ray.cluster_utils import Cluster
+
+cluster = Cluster(initialize_head=True, head_node_args={"num_cpus": 1, "include_dashboard": False})
+cluster.add_node(num_cpus=2)
+print(cluster.address, flush=True)
+sys.stdin.read()
+cluster.shutdown()
+"""
+
+needs_strace = pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+
+
+@pytest.fixture
+def start(tiny_head, tiny_checkpoint, four_questions, tmp_path):
+    """Starts a run into `tmp_path / "out"`, and ends whatever is left of it after the test."""
+    runs = []
+
+    def start(recipe, settings, *options, traced=False, environment=None):
+        tracer = ["strace", "-f", "-qq", "--seccomp-bpf", "-yy", "-o", tmp_path / "trace"]
+        tracer += ["-e", "trace=connect,listen,sendto,sendmmsg", "-e", "signal=none", "-s", "0"]
+        command = [*tracer * traced, CHUNKER, "train", recipe, "--data", four_questions, *options]
+        command += ["--out", tmp_path / "out", "--model", tiny_checkpoint, "--set"]
+        command += [f"{key}={value}" for key, value in settings.items()]
+        variables = os.environ | (environment or {})
+        runs.append(
+            psutil.Popen(command, stderr=subprocess.PIPE, text=True, env=variables, process_group=0)
+        )
+        return runs[-1]
+
+    yield start
+    for run in runs:
+        with suppress(ProcessLookupError):
+            os.killpg(run.pid, signal.SIGKILL)
+
+
+def wait_for(find, run):
+    deadline = time.monotonic() + 300
+    while not (found := find()):
+        assert run.poll() is None, run.stderr.read()
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+def actors(run, name):
+    found = set()
+    for process in run.children(recursive=True):
+        with suppress(psutil.Error):
+            if "".join(process.cmdline()).startswith(f"ray::{name}"):
+                found.add(process)
+    return found
+
+
+def assert_finishes(run):
+    _, errors = run.communicate(timeout=600)
+    assert run.returncode == 0, errors
+
+
+def assert_on_loopback_alone(trace):
+    text = trace.read_text()
+    reached = re.findall(r'inet_addr\("(.*?)"\)|AF_INET6, "(.*?)"', text)
+    listening = re.findall(r"listen\(\d+<TCP(?:v6)?:\[(.*?):\d+\]>", text)
+    assert reached
+    assert len(listening) == len(re.findall(r"listen\(\d+<TCP", text)) > 0
+    addresses = {address.strip("[]") for address in [*map("".join, reached), *listening]}
+    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+@pytest.fixture(scope="module")
+def trained_alone(tiny_checkpoint, four_questions, tmp_path_factory):
+    out = tmp_path_factory.mktemp("alone")
+    train(*load_recipe("coqa", {"model": str(tiny_checkpoint), **JOINT}), [four_questions], out)
+    return out
+
+
+def assert_same_update(folder, alone, tiny_checkpoint):
+    def weights(model):
+        return torch.cat(
+            [w.ravel() for _, w in sorted(load_file(model / "model.safetensors").items())]
+        )
+
+    ours, expected, before = map(weights, (folder / "encoder", alone / "encoder", tiny_checkpoint))
+    assert (ours - expected).norm() < 0.01 * (expected - before).norm()
+    for file in ("weights.safetensors", "encoder/heads.safetensors"):
+        torch.testing.assert_close(
+            load_file(folder / file), load_file(alone / file), atol=1e-4, rtol=1e-3
+        )
+
+
+@needs_strace
+def test_a_local_run_outlives_a_worker_and_the_head_and_stays_on_loopback(start, tmp_path):
+    run = start(
+        "policy", STRIDES | {"steps": 4000, "agent": "reinforce"}, "--workers", "2", traced=True
+    )
+    wait_for((tmp_path / "out" / "checkpoints" / "latest.safetensors").exists, run)
+    (head,), workers = actors(run, "SharedHead"), actors(run, "RolloutWorker")
+    assert len(workers) == 2
+    assert not any("libtorch" in part.path for w in workers for part in w.memory_maps())
+    head.kill()
+    next(iter(workers)).kill()  # Its successor has read nothing, and so needs the head.
+    wait_for(
+        lambda: actors(run, "RolloutWorker") - workers and actors(run, "SharedHead") - {head}, run
+    )
+    assert_finishes(run)
+    assert_on_loopback_alone(tmp_path / "trace")
+    assert len(unexported_reader(tmp_path / "out").ask("Where?", "hay " * 999).trail) == 6
+
+
+@needs_strace
+def test_two_workers_make_the_update_that_one_does_and_stay_on_loopback(
+    start, trained_alone, tiny_checkpoint, tmp_path
+):
+    assert_finishes(start("coqa", JOINT, "--workers", "2", traced=True))
+    assert_same_update(tmp_path / "out", trained_alone, tiny_checkpoint)
+    assert_on_loopback_alone(tmp_path / "trace")
+
+
+def test_ctrl_c_leaves_no_ray_process(start, tmp_path):
+    run = start("coqa", JOINT | {"steps": 100_000, "checkpoint_steps": 1}, "--workers", "1")
+    wait_for((tmp_path / "out" / "checkpoints" / "latest.safetensors").exists, run)
+    family = run.children(recursive=True)
+    assert actors(run, "RayTrainWorker")
+    os.killpg(run.pid, signal.SIGINT)
+    assert "Traceback" not in run.communicate(timeout=120)[1]
+    assert run.returncode == 130
+    _, alive = psutil.wait_procs(family, timeout=10)
+    assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """Its address, its nodes' own cache, and the settings that keep a driver on loopback too."""
+    home = tmp_path_factory.mktemp("home")
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    loopback = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    loopback |= {"RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:1", "GLOO_SOCKET_IFNAME": "lo"}
+    environment = os.environ | loopback | {"HOME": str(home), "CHUNKER_CACHE": str(home / "cache")}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", TWO_NODES], env=environment, **pipes) as nodes:
+        yield nodes.stdout.readline().strip(), home / "cache", loopback
+
+
+def test_a_cluster_of_two_nodes_trains_a_policy(start, cluster, tmp_path):
+    address, cache, loopback = cluster
+    options = [
+        "--ray-address",
+        address,
+        "--workers",
+        "2",
+        "--storage",
+        (tmp_path / "kept").as_uri(),
+    ]
+    assert_finishes(
+        start("policy", {"steps": 300, "policy_only": "true"}, *options, environment=loopback)
+    )
+    assert list(cache.glob("parcels/*/policy.onnx"))  # The other node was sent the model.
+    assert (tmp_path / "kept").is_dir()
+    assert (tmp_path / "out" / "chunker.json").is_file()
+
+
+def test_a_cluster_of_two_nodes_trains_jointly(
+    start, cluster, trained_alone, tiny_checkpoint, tmp_path
+):
+    address, cache, loopback = cluster
+    options = ["--ray-address", address, "--workers", "3"]
+    assert_finishes(start("coqa", JOINT, *options, environment=loopback))
+    assert list(cache.glob("parcels/*/model.safetensors"))
+    assert_same_update(tmp_path / "out", trained_alone, tiny_checkpoint)

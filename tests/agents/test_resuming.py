@@ -1,0 +1,125 @@
+"""Runs that are cut short, and folders that must not be written to."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from agents import snapshot
+from agents.recipes import load_recipe
+from agents.run import LATEST, Run
+from agents.shelf import Shelf
+from agents.training import Where, train
+from chunker import InputError, Reader
+
+JOINT = {"steps": 6, "checkpoint_steps": 2, "warm_up_share": 0.5, "batch": 2, "frozen_layers": 0}
+POLICY = {"steps": 400, "evaluations": 4, "value_epochs": 2, "keyword_epochs": 2}
+
+DIES_WHILE_WRITING = """
+import json, os, signal, sys
+from pathlib import Path
+from agents.recipes import load_recipe
+from agents.training import train
+
+settings, data, out = json.loads(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3])
+
+def die_if_replacing_a_checkpoint(descriptor):
+    if (out / "checkpoints" / "latest.safetensors").exists():
+        os.ftruncate(descriptor, 1000)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+os.fsync = die_if_replacing_a_checkpoint
+train(*load_recipe("triviaqa", settings), [data], out)
+"""
+
+
+@pytest.fixture
+def run(tiny_checkpoint, four_questions, tmp_path):
+    def run(name, settings, out="out", storage=None):
+        recipe = load_recipe(name, {"model": str(tiny_checkpoint), **settings})
+        return train(*recipe, [four_questions], tmp_path / out, Where(storage=storage))
+
+    return run
+
+
+def assert_same_weights(first, second):
+    files = [file.relative_to(first) for file in first.rglob("*.safetensors")]
+    assert files
+    for file in files:
+        torch.testing.assert_close(load_file(first / file), load_file(second / file))
+
+
+def watch_checkpoints(monkeypatch, full_at=None):
+    """The steps of those written. At one of them, the disk can be made full."""
+    written, put = [], Shelf.put
+
+    def watched(shelf, name, content):
+        if name == LATEST:
+            state = snapshot.from_bytes(content)
+            written.append(state.get("agent", state).get("steps", 0))
+            if len(written) == full_at:
+                os.symlink("/dev/full", f"{shelf._folder}/.{name}.draft")  # noqa: PTH211
+        put(shelf, name, content)
+
+    monkeypatch.setattr(Shelf, "put", watched)
+    return written
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [("triviaqa", JOINT), ("policy", POLICY), ("policy", POLICY | {"agent": "reinforce"})],
+    ids=["joint", "ppo", "reinforce"],
+)
+def test_after_a_full_disk_a_run_goes_on_as_if_unbroken(run, tmp_path, monkeypatch, name, settings):
+    storage = str(tmp_path / "elsewhere")
+    written = watch_checkpoints(monkeypatch, full_at=4)
+    with pytest.raises(OSError, match=r"cannot write .*elsewhere.*No space left"):
+        run(name, settings, storage=storage)
+    with pytest.raises(InputError, match="has not finished"):
+        Reader.load(tmp_path / "out")
+    with pytest.raises(InputError, match="holds a run with seed=0"):
+        run(name, settings | {"seed": 1}, storage=storage)
+
+    run(name, settings, storage=storage)
+    assert written[4] == written[3] > written[2] > 0
+    assert not list((tmp_path / "elsewhere").iterdir())
+    run(name, settings, "unbroken")
+    assert_same_weights(tmp_path / "out", tmp_path / "unbroken")
+
+
+def test_a_run_killed_while_it_writes_a_checkpoint_resumes_from_the_one_before(
+    run, tiny_checkpoint, four_questions, tmp_path, monkeypatch
+):
+    settings = json.dumps({"model": str(tiny_checkpoint), **JOINT})
+    command = [sys.executable, "-c", DIES_WHILE_WRITING, settings, four_questions, tmp_path / "out"]
+    assert subprocess.run(command).returncode == -signal.SIGKILL
+    written = watch_checkpoints(monkeypatch)
+    run("triviaqa", JOINT)
+    assert written == [3, 4, 5, 6]
+
+
+def test_a_finished_model_and_a_strangers_files_are_never_overwritten(run, tmp_path):
+    run("triviaqa", JOINT | {"steps": 1})
+    with pytest.raises(InputError, match="already holds a finished model"):
+        run("triviaqa", JOINT | {"steps": 1})
+    with pytest.raises(InputError, match="already exists"):
+        run("policy", POLICY, out=".")
+
+
+def test_one_process_trains_into_a_folder_on_the_same_data(four_questions, tmp_path):
+    (data := tmp_path / "data.json").write_bytes(four_questions.read_bytes())
+
+    def new_run():
+        return Run(*load_recipe("coqa", {}), [data], tmp_path / "out")
+
+    with new_run().claimed(), pytest.raises(InputError, match="another process"):
+        new_run().claimed().__enter__()
+    data.write_text(data.read_text().replace("tower", "spire"))
+    with pytest.raises(InputError, match="other data"):
+        new_run()
