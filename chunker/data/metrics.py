@@ -17,6 +17,7 @@ RIGHT_F1 = 0.5
 """An answer counts as right, for calibration, from this F1 up."""
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_WIDE_PUNCTUATION = re.compile("[\u3001\u3002\u3008-\u3011\uff01-\uff0f\uff1a-\uff1f]")
 _ARTICLE = re.compile(r"\b(a|an|the)\b")
 
 
@@ -37,6 +38,11 @@ class Overlap(NamedTuple):
 def words(text: str) -> list[str]:
     """SQuAD's normal form: no capitals, ASCII punctuation or articles."""
     return _ARTICLE.sub(" ", text.lower().translate(_NO_PUNCTUATION)).split()
+
+
+def mixed_words(text: str) -> list[str]:
+    """The same for any language: each Chinese character is a word, and its punctuation none."""
+    return words(UNSPACED.sub(r" \g<0> ", _WIDE_PUNCTUATION.sub("", text)))
 
 
 def bag_overlap(predicted: Sequence[Hashable], wanted: Sequence[Hashable]) -> Overlap:
@@ -64,7 +70,7 @@ def leave_one_out(scores: Sequence[float]) -> float:
 @lru_cache(maxsize=1 << 16)  # Episodes meet the same candidates again and again.
 def f1(prediction: str, answers: tuple[str, ...]) -> float:
     """What training maximises: SQuAD's F1, with each Chinese character as a word."""
-    predicted, *references = (words(UNSPACED.sub(r" \g<0> ", t)) for t in (prediction, *answers))
+    predicted, *references = map(mixed_words, (prediction, *answers))
     return max(word_f1(predicted, wanted) for wanted in [r for r in references if r] or [[]])
 
 

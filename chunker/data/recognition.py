@@ -32,10 +32,8 @@ def recognise(record: object) -> tuple[type[Layout], Benchmark] | None:
             return chinese.HubRow, _chinese_benchmark(key)
         case {"context": _, "answers": {"text": _} | [{"text": _}, *_]}:
             return squad.HubRow, squad.Squad()
-        case {"question": text} if _is_chinese(text):
-            return plain.Line, chinese.DuReader()
         case {"question": _}:
-            return plain.Line, squad.Squad()
+            return plain.Line, plain.AnyLanguage()
     return None
 
 

@@ -166,12 +166,13 @@ def test_predict_writes_what_evaluate_scores_and_overwrites_nothing_else(tmp_pat
     assert_refused(chunker("predict", data, "--out", data), "holds no predictions")
 
 
-def test_compare_prints_a_table_and_writes_a_report(four_questions, tmp_path):
-    choices = ["--policy", "skim", "top-k", "--budget", 1, 2, "--effort", "fast"]
+def test_compare_prints_a_table_and_writes_a_report(four_questions, lighthouse, tmp_path):
+    own = f"{lighthouse.with_name('second_opinion.py')}:SecondOpinion"
+    choices = ["--policy", "skim", "top-k", own, "--budget", 1, 2, "--effort", "fast"]
     process = chunker("compare", four_questions, *choices, "--out", tmp_path)
     assert (process.returncode, process.stderr) == (0, "")
     policies = json.loads((tmp_path / "comparison.json").read_text())["policies"]
-    assert len(policies) == 4
+    assert [summary["reads"] for summary in policies][2:] == [1, 2, 2]
     for line, summary in zip(process.stdout.splitlines()[1:], policies, strict=False):
         assert line.startswith(summary["policy"])
         assert summary["seconds"] > 0

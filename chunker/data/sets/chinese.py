@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import ClassVar
 
 from chunker.data.benchmark import Benchmark, Figures, Marks, Prediction
 from chunker.data.examples import Example
@@ -59,16 +58,15 @@ def _none_unanswerable(examples: Iterable[Example]) -> Iterator[Example]:
 
 class DuReader(Benchmark):
     name = "DuReader-robust"
-    has_unanswerable: ClassVar[bool | None] = None  # It also scores users' own Chinese questions.
     _ignored = str.maketrans("", "", _MARKS + "(),|")
     _character = re.compile(
         "([=\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002ceaf\U0002f800-\U0002fa1f])"
     )
 
     def marks(self, example: Example, prediction: Prediction) -> Marks:
-        given, *references = map(self._normal, (prediction.text, *self.references(example)))
+        given, *references = map(self._normal, (prediction.text, *example.answers))
         best = max(run_overlap(self._units(given), self._units(text)).f1 for text in references)
-        return {"em": given in references, "f1": best if example.answers else not given}
+        return {"em": given in references, "f1": best}
 
     def figures(self, tally: Tally, matched: int, predicted: int) -> Figures:
         means = tally.all
@@ -85,7 +83,6 @@ class DuReader(Benchmark):
 
 class Cmrc(DuReader):
     name = "CMRC 2018"
-    has_unanswerable = False
     _ignored = str.maketrans("", "", _MARKS + "-*^/\\~+=")
     _character = re.compile("([\u4e00-\u9fa5])")
 

@@ -1,4 +1,4 @@
-"""A user's own questions, one JSON object a line. They are scored as SQuAD or DuReader is."""
+"""A user's own questions, one JSON object a line."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -8,6 +8,8 @@ from pydantic import AliasChoices, BeforeValidator, Field
 
 from chunker.data.examples import Example, LazyDocument
 from chunker.data.layout import Layout, Origin
+from chunker.data.metrics import mixed_words
+from chunker.data.sets.squad import Squad
 from chunker.text.document import Document
 
 _LONGEST_PATH = 1024
@@ -52,3 +54,9 @@ class Line(Layout):
             is_labelled="answers" in self.model_fields_set,
             history=self.history,
         )
+
+
+class AnyLanguage(Squad):
+    """SQuAD's scores, in a file that may mix Chinese with other languages."""
+
+    _words = staticmethod(mixed_words)

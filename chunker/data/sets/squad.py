@@ -81,10 +81,11 @@ def locate_all(
 class Squad(Benchmark):
     name = "SQuAD"
     has_unanswerable = None
+    _words = staticmethod(words)
 
     def marks(self, example: Example, prediction: Prediction) -> Marks:
-        predicted = words(prediction.text)
-        references = [wanted for wanted in map(words, example.answers) if wanted] or [[]]
+        predicted = self._words(prediction.text)
+        references = [wanted for wanted in map(self._words, example.answers) if wanted] or [[]]
         best = max(word_f1(predicted, wanted) for wanted in references)
         return {"em": predicted in references, "f1": best}
 

@@ -10,7 +10,7 @@ from chunker.data.examples import Example
 from chunker.data.metrics import calibration_error, f1
 from chunker.data.sets.chinese import Cmrc, DuReader
 from chunker.evaluation import score_predictions
-from tests.data_files import CAIL, COQA, HOTPOT, QUAC, SQUAD, save_json
+from tests.data_files import CAIL, COQA, HOTPOT, QUAC, SQUAD, save_json, save_lines
 
 
 @pytest.mark.parametrize("number", range(13))
@@ -52,6 +52,13 @@ def test_the_labels_survive_the_prediction_format_and_score_in_full(tmp_path, co
 def test_chinese_is_scored_by_characters(benchmark, given, wanted, em, f1):
     marks = benchmark.marks(Example("", "", (), (wanted,)), Prediction(given))
     assert marks == pytest.approx({"em": em, "f1": f1})
+
+
+def test_a_users_file_may_mix_languages(tmp_path):
+    lines = [{"question": "哪里？", "text": "x", "answer": a} for a in ("京都", "old stone tower")]
+    given = {"1": Prediction("在京都。"), "2": Prediction("the tower")}
+    figures = score_predictions(Dataset(save_lines(tmp_path / "data", lines)), given)
+    assert figures["f1"] == pytest.approx((80 + 50) / 2)
 
 
 def test_cail_on_a_worked_example(tmp_path):
