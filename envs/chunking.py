@@ -112,7 +112,7 @@ class ChunkingEnv(gymnasium.Env[Floats, np.int64]):
         task = self.tasks[int(rng.integers(len(self.tasks))) if example is None else example]
         drawn_price = draw_price(rng)
         episode = task.episode(self._actions, drawn_price if self._price is None else self._price)
-        episode.verdicts = self.tasks.verdicts
+        episode.situations = self.tasks.situations
         return Trial(task, episode, self._reward, self.tasks.loop.navigator.settings.abstain_below)
 
 

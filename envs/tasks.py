@@ -14,14 +14,13 @@ from chunker.errors import InputError, UnaskableError
 from chunker.keywords.search import Search
 from chunker.reader import Reader
 from chunker.reading.actions import ActionSet
-from chunker.reading.assessment import Assessment
-from chunker.reading.episode import Episode
+from chunker.reading.episode import Episode, Situation
 from chunker.reading.loop import ReadingLoop
 from chunker.reading.read import Read
 from chunker.text.index import Piece, Window
 
 _TASKS_IN_MEMORY = 5000
-_VERDICTS_IN_MEMORY = 100_000
+_SITUATIONS_IN_MEMORY = 50_000
 
 
 @dataclass(eq=False)
@@ -83,7 +82,7 @@ class TaskSet:
     def __init__(self, examples: Sequence[Example], loop: ReadingLoop) -> None:
         self.examples, self.loop = examples, loop
         self._tasks: LRUCache[int, Task] = LRUCache(_TASKS_IN_MEMORY)
-        self.verdicts: LRUCache[Hashable, Assessment] = LRUCache(_VERDICTS_IN_MEMORY)
+        self.situations: LRUCache[Hashable, Situation] = LRUCache(_SITUATIONS_IN_MEMORY)
 
     @classmethod
     def load(cls, data: Path, model: str | Path | None = None) -> "TaskSet":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Assessment:
     """The probability that no candidate so far is the answer."""
     state: Floats
 
-    @property
+    @cached_property
     def best(self) -> tuple[int, int]:
         """The best candidate's read and slot."""
         return divmod(int(self.scores.argmax()), CANDIDATES)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chunker.arrays import Bools
+from chunker.arrays import Bools, Floats
 from chunker.errors import InputError
 from chunker.keywords.search import Search
 from chunker.reading.actions import START, STOP, ActionSet
@@ -26,6 +26,16 @@ class Visit:
     value: float
 
 
+@dataclass(slots=True)
+class Situation:
+    """What follows from the windows read so far, whatever the price. It is filled in as needed."""
+
+    assessment: Assessment
+    targets: list[Window | None] | None = None
+    findings: Floats | None = None
+    """Its part of the observation."""
+
+
 class Episode:
     """Alternates between waiting for reads (`queue`) and waiting for an action, until `done`.
 
@@ -33,10 +43,9 @@ class Episode:
     window are masked. `known` lets episodes on one search share what they have read.
     """
 
-    assessment: Assessment
-    """The value network's verdict after the latest read."""
-    verdicts: MutableMapping[Hashable, Assessment] | None = None
-    """Episodes under one unchanging value network may share its verdicts."""
+    situation: Situation
+    situations: MutableMapping[Hashable, Situation] | None = None
+    """Episodes under one unchanging value network may share these."""
 
     def __init__(
         self,
@@ -55,7 +64,11 @@ class Episode:
         self.paid_reads = len(self.queue)
         self._menu = menu
         self._action = START
-        self._targets: list[Window | None] | None = None
+
+    @property
+    def assessment(self) -> Assessment:
+        """The value network's verdict after the latest read."""
+        return self.situation.assessment
 
     @property
     def has_stopped(self) -> bool:
@@ -72,10 +85,10 @@ class Episode:
 
     @property
     def targets(self) -> list[Window | None]:
-        if self._targets is None:
+        if self.situation.targets is None:
             read = {visit.window for visit in self.trail}
-            self._targets = self.actions.targets(self.search, self.trail[-1].window, read)
-        return self._targets
+            self.situation.targets = self.actions.targets(self.search, self.trail[-1].window, read)
+        return self.situation.targets
 
     @property
     def mask(self) -> Bools:
@@ -129,15 +142,15 @@ class Episode:
         for piece in self.queue.popleft():
             self.search.regions.mark_read(piece, self.unread)
 
-    def recall(self) -> Assessment | None:
-        """The verdict of an earlier episode that had the same reads in memory."""
-        return None if self.verdicts is None else self.verdicts.get(self._memory_key())
+    def recall(self) -> Situation | None:
+        """That of an earlier episode which read the same windows."""
+        return None if self.situations is None else self.situations.get(self._path())
 
-    def _memory_key(self) -> Hashable:
-        return self.search, *(read.window for read in self.memory)
+    def conclude(self, situation: Situation) -> None:
+        if self.situations is not None:
+            self.situations.setdefault(self._path(), situation)
+        self.situation = situation
+        self.trail.append(Visit(self.memory[-1].window, self._action, self.assessment.holds_answer))
 
-    def conclude(self, assessment: Assessment) -> None:
-        if self.verdicts is not None:
-            self.verdicts[self._memory_key()] = assessment
-        self.assessment, self._targets = assessment, None
-        self.trail.append(Visit(self.memory[-1].window, self._action, assessment.holds_answer))
+    def _path(self) -> Hashable:
+        return self.search, self.actions, *(v.window for v in self.trail), self.memory[-1].window

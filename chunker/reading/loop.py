@@ -11,7 +11,7 @@ from chunker.keywords.regions import GRID
 from chunker.keywords.search import Search
 from chunker.navigator.navigator import Navigator
 from chunker.reading.assessment import assess
-from chunker.reading.episode import Episode
+from chunker.reading.episode import Episode, Situation
 from chunker.reading.policies import Policy
 from chunker.reading.read import Read, describe, window_ids
 from chunker.text.index import IndexCache, Window
@@ -77,13 +77,16 @@ class ReadingLoop:
         ]
 
     def _assess(self, episodes: list[Episode]) -> None:
-        verdicts = {episode: episode.recall() for episode in episodes}
-        if new := [episode for episode, verdict in verdicts.items() if verdict is None]:
-            fresh = assess(self.navigator.value, [(e.search, e.memory) for e in new])
-            verdicts.update(zip(new, fresh, strict=True))
-        for episode, verdict in verdicts.items():
-            assert verdict is not None
-            episode.conclude(verdict)
+        new = []
+        for episode in episodes:
+            if situation := episode.recall():
+                episode.conclude(situation)
+            else:
+                new.append(episode)
+        if new:
+            verdicts = assess(self.navigator.value, [(e.search, e.memory) for e in new])
+            for episode, verdict in zip(new, verdicts, strict=True):
+                episode.conclude(Situation(verdict))
 
     def _read_for(self, wanted: list[tuple[Episode, Window]]) -> dict[tuple[Episode, Window], Read]:
         reads = {(e, w): e.known[w] for e, w in wanted if e.known and w in e.known}

@@ -15,6 +15,17 @@ BOUND = 5.0
 
 
 def observe(episode: Episode) -> Floats:
+    """The price, the budget used, and the findings, which end with the value network's state."""
+    if episode.situation.findings is None:
+        episode.situation.findings = _findings(episode)
+    observation = np.empty(OBSERVATION_SIZE, np.float32)
+    observation[0] = min(_log(episode.price), BOUND)
+    observation[1] = 3 * episode.paid_reads / episode.actions.budget - 1
+    observation[2:] = episode.situation.findings
+    return observation
+
+
+def _findings(episode: Episode) -> Floats:
     assessment, latest = episode.assessment, episode.memory[-1]
     best_score, latest_scores = float(assessment.scores.max()), assessment.scores[-1]
     near_cuts = latest.near_cuts[latest_scores.argmax()] if latest.spans else (0, 0)
@@ -22,8 +33,6 @@ def observe(episode: Episode) -> Floats:
     gains = _gains(episode)
     unread = float(episode.unread.sum())
     summary = [
-        _log(episode.price),
-        3 * episode.paid_reads / episode.actions.budget - 1,
         4 * best_score - 2,
         _log(1 - best_score),
         4 * assessment.rival,
@@ -36,8 +45,8 @@ def observe(episode: Episode) -> Floats:
         _log(unread),
         _log(assessment.unfound * max(gains) / (unread + 0.01)),
     ]
-    observation = np.array([*summary, *map(_log, gains), *assessment.state.tolist()], np.float32)
-    return observation.clip(-BOUND, BOUND)
+    findings = np.array([*summary, *map(_log, gains), *assessment.state.tolist()], np.float32)
+    return findings.clip(-BOUND, BOUND)
 
 
 def _gains(episode: Episode) -> list[float]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 import shutil
 import signal
 import subprocess
@@ -161,6 +162,7 @@ def cluster(tmp_path_factory):
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     loopback = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
     loopback |= {"RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:1", "GLOO_SOCKET_IFNAME": "lo"}
+    loopback |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
     environment = os.environ | loopback | {"HOME": str(home), "CHUNKER_CACHE": str(home / "cache")}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", TWO_NODES], env=environment, **pipes) as nodes:

@@ -93,6 +93,19 @@ def test_the_vector_environment_matches_gymnasiums_own(tasks):
         )
 
 
+def test_episodes_that_share_their_situations_see_what_lone_ones_do(tiny_head):
+    loop, rng = needle_loop(tiny_head), np.random.default_rng(0)
+    shared = TaskSet([haystack(150)], loop)
+    for seed in range(40):
+        make = (SkimChunkingEnv, StrideChunkingEnv)[seed % 2]
+        envs, ended = [make(tasks) for tasks in (shared, TaskSet([haystack(150)], loop))], False
+        np.testing.assert_equal(*(env.reset(seed=seed) for env in envs))
+        while not ended:
+            action = rng.integers(envs[0].action_space.n)
+            (_, _, ended, _, _), _ = steps = [env.step(action) for env in envs]
+            np.testing.assert_equal(*steps)
+
+
 def test_the_vector_environment_reads_once_a_step(tiny_head):
     loop = needle_loop(tiny_head)
     tasks = TaskSet([haystack(place) for place in range(600)], loop)

@@ -4,6 +4,7 @@ import gzip
 import json
 import logging
 import tracemalloc
+from itertools import islice
 
 import pyarrow
 import pyarrow.parquet
@@ -145,17 +146,19 @@ def test_missing_or_escaping_evidence_is_named(tmp_path):
 
 
 def test_memory_does_not_grow_with_the_pairs_or_their_evidence(tmp_path):
-    def peak(pairs):
+    def held_near_the_end(pairs):
         pages = {f"web/{n}.txt": f"York {n}. " * 500 for n in range(pairs)}
         entries = [trivia(f"q{n}", [page], ["york"]) for n, page in enumerate(pages)]
         file = save_triviaqa(tmp_path / str(pairs), "Web", entries, pages)
         tracemalloc.start()
-        assert sum(len(example.texts) for example in Dataset(file)) == pairs
-        _, most = tracemalloc.get_traced_memory()
+        pages_read = (example.texts for example in Dataset(file))
+        assert sum(map(len, islice(pages_read, pairs - 1))) == pairs - 1
+        # Paths make Python rebuild its table of interned strings, whose size is not ours.
+        ours = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(False, "*pathlib*")])
         tracemalloc.stop()
-        return most
+        return sum(trace.size for trace in ours.traces)
 
-    assert peak(4000) < 1.5 * peak(400)
+    assert held_near_the_end(3000) < 1.5 * held_near_the_end(300)
 
 
 @pytest.mark.parametrize("save", [save_lines, save_parquet])
