@@ -8,11 +8,12 @@ import torch
 
 from agents import snapshot
 from agents.corpus import Corpus
+from agents.curves import Curves
 from agents.held_out import Outcomes
 from agents.joint_model import JointModel
 from agents.joint_step import Learner, place
 from agents.recipes import JointRecipe
-from agents.run import BEST, LATEST, Curves, Run
+from agents.run import BEST, LATEST, Run
 from agents.value_training import calibrate
 from chunker.data.examples import Example, sample
 from chunker.encoder.checkpoint import Checkpoint

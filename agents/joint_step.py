@@ -68,11 +68,12 @@ class Learner:
         totals: Counter[str] = Counter()
         head, is_warming_up = self.head, self.steps < recipe.warm_up_steps
         self._optimiser.zero_grad()
-        for first in range(0, len(examples), recipe.micro_batch)[rank::workers]:
+        size = min(recipe.micro_batch, max(len(examples) // workers, 1))
+        for first in range(0, len(examples), size)[rank::workers]:
             # All that is random goes by the micro-batch, so it does not matter who takes it.
             rng = np.random.default_rng([recipe.seed, self.steps, first])
             torch.manual_seed(rng.integers(2**63))
-            share = examples[first : first + recipe.micro_batch]
+            share = examples[first : first + size]
             batch = MicroBatch(share, self.model, head, self._autocast, rng)
             losses = batch.warm_up_losses(recipe) if is_warming_up else batch.joint_losses(recipe)
             if losses:

@@ -12,24 +12,27 @@ import torch
 
 from agents import snapshot
 from agents.corpus import Corpus
+from agents.curves import Curves
 from agents.held_out import Outcomes
 from agents.keyword_training import train_keywords
 from agents.ppo import Ppo
 from agents.recipes import PolicyRecipe
 from agents.reinforce import Reinforce
 from agents.rollouts import Rollouts
-from agents.run import LATEST, Curves, Run
+from agents.run import LATEST, Run
 from agents.scouting import read_ahead
 from agents.value_training import calibrate, train_value
 from agents.variations import short_misses, vary
-from chunker.data.examples import Example, check_questions
+from chunker.data.examples import Example
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.module import SpanEncoder
-from chunker.errors import InputError
+from chunker.errors import InputError, UnaskableError
+from chunker.evaluation import Failures
 from chunker.keywords.lexicon import Lexicon
+from chunker.keywords.question import check_question
 from chunker.navigator.keyword_scorer import KeywordScorer
 from chunker.navigator.modules import NavigatorModules
-from chunker.navigator.navigator import OWN_ENCODER, Settings, load_lexicon
+from chunker.navigator.navigator import OWN_ENCODER, SETTINGS, Settings, load_lexicon
 from chunker.progress import progress_bar
 from chunker.reading.loop import ReadingLoop
 from chunker.text.index import IndexCache
@@ -53,7 +56,7 @@ class PolicyTraining:
         torch.set_num_threads(1)  # The networks are tiny, and this makes runs repeatable.
         torch.manual_seed(recipe.seed)
         # The shipped navigator can be rebuilt after its folder is removed.
-        own = Settings.load(start) if start.is_dir() else Settings(checkpoint.name)
+        own = Settings.load(start) if (start / SETTINGS).exists() else Settings(checkpoint.name)
         kept = own if recipe.policy_only else Settings(checkpoint.name)
         self._settings = replace(
             kept,
@@ -78,11 +81,10 @@ class PolicyTraining:
     def train(self, corpus: Corpus) -> dict[str, float]:
         """Write the model, and return its figures on held-out documents."""
         recipe = self._recipe
-        asked = corpus.train[: max(recipe.keyword_questions, recipe.questions)]
-        check_questions(asked + corpus.held_out, self._indexes.tokenizer)
+        asked = self._askable(corpus.train[: max(recipe.keyword_questions, recipe.questions)])
         if "keywords" not in self._state["done"]:
             log.info("Learning where answers lie, from the keywords alone.")
-            self._learn_keywords(corpus.train[: recipe.keyword_questions])
+            self._learn_keywords(asked[: recipe.keyword_questions])
             self._save("keywords")
 
         navigator = self._modules.live(self._settings, self._lexicon)
@@ -112,6 +114,18 @@ class PolicyTraining:
         self._run.publish(lambda folder: self._write_model(folder, figures))
         return figures
 
+    def _askable(self, examples: list[Example]) -> list[Example]:
+        askable, failures = [], Failures()
+        for example in examples:
+            try:
+                check_question(example.question, self._indexes.tokenizer)
+                askable.append(example)
+            except UnaskableError as error:
+                failures.add(example, error)
+        failures.check(len(examples))
+        failures.report()
+        return askable
+
     def _learn_keywords(self, examples: list[Example]) -> None:
         recipe, indexes = self._recipe, self._indexes
         examples = examples[: recipe.scaled(len(examples), least=500)]
@@ -134,10 +148,12 @@ class PolicyTraining:
         self, examples: list[Example], count: int, loop: ReadingLoop, seed: int
     ) -> list[Task]:
         recipe = self._recipe
-        if not recipe.policy_only:  # The variations are for the value network.
+        if recipe.policy_only:
+            examples = examples[:count]
+        else:  # The variations are for the value network.
             examples = vary(examples, self._lexicon, random.Random(seed), unrelated=True)[:count]
             examples += short_misses(examples, random.Random(seed))
-        tasks = make_tasks(examples if not recipe.policy_only else examples[:count], loop)
+        tasks = make_tasks(examples, loop)
         if recipe.actions == "skim" or not recipe.policy_only:
             read_ahead(tasks, loop, as_menus=recipe.actions == "skim")
         return tasks

@@ -3,14 +3,14 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from tensorboardX import SummaryWriter
+from safetensors import SafetensorError
 
 from agents.recipes import Recipe, flatten
 from agents.shelf import Shelf
@@ -62,10 +62,14 @@ class Run:
 
     def publish(self, write_model: Callable[[Path], None]) -> None:
         """The file that makes the folder a model comes last, and then the checkpoints go."""
-        for leftover in self.out.glob(f"*{_STAGING}*"):
-            shutil.rmtree(leftover)
-        with atomic_folder(staging := self.out / _STAGING) as draft:
-            write_model(draft)
+        staging = self.out / _STAGING
+        for leftover in [staging, *self.out.glob(f".{_STAGING}.draft-*")]:
+            shutil.rmtree(leftover, ignore_errors=True)
+        try:
+            with atomic_folder(staging) as draft:
+                write_model(draft)
+        except (OSError, SafetensorError) as error:
+            raise OSError(f"cannot write the model to {self.out}: {error}") from error
         for part in sorted(staging.iterdir(), key=lambda part: part.name == SETTINGS):
             shutil.rmtree(self.out / part.name, ignore_errors=True)
             part.replace(self.out / part.name)
@@ -91,20 +95,6 @@ class Run:
             self._settings = stored
         elif out.exists() and (not out.is_dir() or any(map(_is_foreign, out.iterdir()))):
             raise InputError(f"{out} already exists: choose a new folder")
-
-
-class Curves:
-    """Scalars for TensorBoard. What an interrupted run logged after `step` is dropped."""
-
-    def __init__(self, out: Path, step: int) -> None:
-        self._writer = SummaryWriter(str(out / "curves"), purge_step=step + 1)
-
-    def add(self, step: int, group: str, figures: Mapping[str, float]) -> None:
-        for name, figure in figures.items():
-            self._writer.add_scalar(f"{group}/{name}", figure, step)
-
-    def close(self) -> None:
-        self._writer.close()
 
 
 def _is_foreign(entry: Path) -> bool:

@@ -23,7 +23,7 @@ _QUESTIONS_AT_ONCE = 16
 
 
 class Failures:
-    """Questions that cannot be asked get no answer, so that one does not end a long run."""
+    """Questions that cannot be asked are counted, so that one does not end a long run."""
 
     def __init__(self) -> None:
         self._count, self._first = 0, ""
@@ -39,9 +39,7 @@ class Failures:
 
     def report(self) -> None:
         if self._count:
-            log.warning(
-                "%d could not be asked and got no answer, first %s", self._count, self._first
-            )
+            log.warning("%d could not be asked, such as %s", self._count, self._first)
 
 
 def answer_all(

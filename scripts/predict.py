@@ -30,6 +30,8 @@ def predict(
 
     dataset = Dataset(data, limit, seed)
     dataset.require_documents()
+    if out.exists() and out.samefile(data):
+        raise InputError(f"{out} is the data itself, and holds no predictions")
     if out.exists() and out.stat().st_size:
         try:
             dataset.benchmark.read_predictions(out)

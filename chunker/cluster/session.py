@@ -16,7 +16,8 @@ from huggingface_hub.constants import HF_HOME
 from chunker.errors import InputError, first_line
 from chunker.storage import cache_root
 
-_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+# By default a stray call after shutdown starts a new Ray, which would have none of our settings.
+_ALWAYS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_AUTO_CONNECT": "0"}
 _CONNECT_SECONDS = 10
 
 
@@ -25,7 +26,7 @@ def ray_session(address: str | None = None, cpus: int = 1) -> Iterator[None]:
     """Join the cluster at `address`, or start a Ray of `cpus` or more that stays on loopback."""
     with (
         tempfile.TemporaryDirectory(prefix="chunker-") as home,
-        patch.dict(os.environ, _QUIET | ({} if address else _local_settings())),
+        patch.dict(os.environ, _ALWAYS | ({} if address else _local_settings())),
     ):
         import ray  # It reads those settings as it is imported.
 

@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import ray
@@ -31,9 +32,14 @@ class SharedHead:
     """Requests that arrive while the encoder is busy make up its next batch."""
 
     def __init__(self, load: Callable[[], AnswerHead]) -> None:
-        self._head = load()
+        self._load = load
         self._queue: asyncio.Queue[Request] = asyncio.Queue(QUEUED_REQUESTS)
         self._server: asyncio.Task[None] | None = None
+
+    @cached_property
+    def _head(self) -> AnswerHead:
+        """Not loaded in the constructor, whose errors reach the caller only as a dead actor."""
+        return self._load()
 
     async def without_encoder(self) -> AnswerHead:
         return replace(self._head, encoder=RemoteEncoder([]))

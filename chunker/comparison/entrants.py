@@ -99,13 +99,14 @@ def _variants(name: str, sweeps: Sweeps, own: Navigator) -> Iterator[Entrant]:
             yield entrant(None)
         case own.settings.actions:
             yield from _learned(name, own, sweeps)
+        case _ if (Path(name) / navigator.SETTINGS).is_file():
+            yield from _learned(name, Navigator.load(Path(name)), sweeps)
         case _ if name in LEARNABLE:
             raise InputError(
                 f"this model has no {name} policy: train one with `chunker train policy "
-                f"--actions {name} --data DATA --out DIR`, and give DIR as the policy"
+                f"--actions {name} --set policy_only=true --data DATA --out DIR`, "
+                "and give DIR as the policy"
             )
-        case _ if (Path(name) / navigator.SETTINGS).is_file():
-            yield from _learned(name, Navigator.load(Path(name)), sweeps)
         case _ if ":" in name:
             yield Entrant(name, _users_policy(name), own, is_users_code=True)
         case _:

@@ -50,8 +50,10 @@ class Benchmark:
         raise NotImplementedError
 
     def read_predictions(self, path: Path) -> dict[str, Prediction]:
-        objects = self._read(path, list[dict[str, str]])
-        return {key: Prediction(text) for texts in objects for key, text in texts.items()}
+        texts, *more = self._read(path, list[dict[str, str]])
+        if more:
+            raise InputError(f"{path} must be one JSON object of question ids and answers")
+        return {key: Prediction(text) for key, text in texts.items()}
 
     def format_predictions(self, predictions: Iterable[tuple[Example, Prediction]]) -> str:
         return json.dumps({example.id: given.text for example, given in predictions}) + "\n"

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from chunker.encoder.labels import Kind
-from chunker.errors import InputError
 from chunker.keywords.history import History
-from chunker.keywords.question import check_question
 from chunker.text.document import Document
-from chunker.text.tokenizer import Tokenizer
 from chunker.text.words import UNSPACED, WORD
 
 T = TypeVar("T")
+
+_BETWEEN_WORDS = r"(?:[\W_]+(?:an?|the)(?=[\W_]))?[\W_]*"
+"""TriviaQA's aliases have lost their punctuation and their articles."""
 
 Span = tuple[int, int, int]
 """A document's number, and a range of its characters."""
@@ -84,7 +84,9 @@ def _load(source: LazyDocument) -> Document:
 
 def occurrences(answers: Sequence[str], texts: Sequence[str]) -> tuple[Span, ...]:
     """Where any answer stands as whole words, whatever its case and the punctuation inside it."""
-    phrases = {r"[\W_]*".join(map(re.escape, WORD.findall(answer))) for answer in answers} - {""}
+    phrases = {_BETWEEN_WORDS.join(map(re.escape, WORD.findall(answer))) for answer in answers} - {
+        ""
+    }
     if not phrases:
         return ()
     pattern = re.compile("|".join(sorted(phrases, key=lambda p: (-len(p), p))), re.IGNORECASE)
@@ -109,12 +111,3 @@ def sample(items: Sequence[T], count: int | None, seed: int = 0) -> list[T]:
     shuffled = list(items)
     random.Random(seed).shuffle(shuffled)
     return shuffled[:count]
-
-
-def check_questions(examples: Sequence[Example], tokenizer: Tokenizer) -> None:
-    """Name a question that cannot be asked now, and not an hour into a run."""
-    for example in examples:
-        try:
-            check_question(example.question, tokenizer)
-        except InputError as error:
-            raise InputError(f"question {example.id}: {error}") from error

@@ -85,6 +85,8 @@ def _utf8(path: Path) -> Iterator[_Utf8Stream]:
 
 
 def _first_bytes(path: Path) -> bytes:
+    if path.exists() and not path.is_file():  # A pipe could not be read a second time.
+        raise InputError(f"{path} is a folder or a pipe: name the file itself")
     try:
         with path.open("rb") as stream:
             start = stream.read(4)

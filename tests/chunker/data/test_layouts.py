@@ -281,6 +281,12 @@ def test_a_sample_keeps_dialogues_whole_and_lies_within_a_larger_one(tmp_path):
     assert six != other
 
 
+def test_an_alias_is_found_with_the_articles_and_punctuation_that_it_lost():
+    text = "The Lord of the Rings, by J.R.R. Tolkien; overlord of rings."
+    found = occurrences(["lord of rings", "j r r tolkien"], [text])
+    assert [text[start:end] for _, start, end in found] == ["Lord of the Rings", "J.R.R. Tolkien"]
+
+
 @given(st.text(), st.text("abcé京 -", min_size=1).filter(lambda text: text.strip(" -")))
 def test_an_answer_set_off_by_stops_is_always_found(around, answer):
     text = f"{around} 0 {answer.upper()} 0 {around}"
