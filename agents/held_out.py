@@ -12,6 +12,8 @@ from envs.tasks import Task
 ABSTENTION_COST = 0.02
 
 _THRESHOLDS = [percent / 100 for percent in range(36)]
+_LUCKY_QUESTIONS = 2
+"""The best of many thresholds gains about this many questions' worth of F1 by chance."""
 
 
 class Outcomes:
@@ -47,7 +49,8 @@ class Outcomes:
         return max(affordable, default=0.0)
 
     def best_threshold(self) -> float:
-        """The one with the highest F1, if the tasks show what declining can gain."""
+        """The lowest with about the best F1, if the tasks show what declining can gain."""
         if all(task.example.answers for task, _ in self._ended):
             return self.affordable_threshold()
-        return max(reversed(_THRESHOLDS), key=self.f1)
+        good_enough = max(map(self.f1, _THRESHOLDS)) - _LUCKY_QUESTIONS / len(self._ended)
+        return next(threshold for threshold in _THRESHOLDS if self.f1(threshold) >= good_enough)

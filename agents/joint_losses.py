@@ -1,4 +1,4 @@
-"""A micro-batch's losses: the answer's in the warm-up, and then the value's and policy's too."""
+"""A micro-batch's losses: on fixed-stride windows in the warm-up, and then on episodes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ from agents.recipes import JointRecipe
 from agents.recording import RecordingEncoder
 from agents.reinforce import Move, choices, objectives, returns
 from agents.supervised import Table
-from agents.value_training import labelled_row, value_loss, value_outputs
+from agents.value_training import choice_loss, labelled_row, value_loss, value_outputs
 from chunker.data.examples import Example
 from chunker.encoder.head import AnswerHead
 from chunker.reading.assessment import MEMORY, STATE_SIZE
@@ -54,7 +54,12 @@ class MicroBatch:
         reads = self._loop.read([(task.search, window) for task, window in wanted])
         for (task, window), read in zip(wanted, reads, strict=True):
             task.reads[window] = read
-        return {"answer": self._answer_loss()}
+        # These windows nearly always hold the answer. That would spoil the value network's
+        # probabilities, but not its choice among their spans, which differs from set to set.
+        memories = [(t, list(t.reads.values())[:MEMORY]) for t in self._tasks if t.reads]
+        table = self._value_table(memories, [1.0] * len(memories))
+        choice = choice_loss(value_outputs(self._model.navigator.value, table), table)
+        return {"answer": self._answer_loss(), "choice": choice.sum()}
 
     def joint_losses(self, recipe: JointRecipe) -> dict[str, Tensor]:
         if not self._tasks:

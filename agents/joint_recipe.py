@@ -106,7 +106,7 @@ def train_jointly(job: Job, desk: Desk, device: torch.device) -> None:
         losses = learner.step(desk.batch(learner.steps))
         step = learner.steps
         is_saved = step in (*evaluated, recipe.warm_up_steps) or step % recipe.checkpoint_steps == 0
-        if is_saved and step >= recipe.warm_up_steps:
+        if is_saved:
             learner.refresh()
         if not is_first:
             continue

@@ -17,8 +17,7 @@ from agents.snapshot import State
 from chunker.data.examples import Example
 from chunker.encoder.head import AnswerHead
 
-LOSSES = ("answer", "value", "policy")
-
+_WARM_UP_LOSSES, _JOINT_LOSSES = ("answer", "choice"), ("answer", "value", "policy")
 _RISING_SHARE = 0.1
 _LAYER = re.compile(r"\.(\d+)\.")
 
@@ -81,12 +80,13 @@ class Learner:
                 torch.autograd.backward(self._scaler.scale(total))
             totals.update({name: loss.item() / len(examples) for name, loss in losses.items()})
 
+        names = _WARM_UP_LOSSES if is_warming_up else _JOINT_LOSSES
         sums = torch.tensor(
-            [float(totals[name]) for name in LOSSES], device=self.model.encoder.model.device
+            [float(totals[name]) for name in names], device=self.model.encoder.model.device
         )
         self._update(sums)
         self.steps += 1
-        return dict(zip(LOSSES[:1] if is_warming_up else LOSSES, sums.tolist(), strict=False))
+        return dict(zip(names, sums.tolist(), strict=True))
 
     def weights(self) -> State:
         """Those that training changes."""

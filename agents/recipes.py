@@ -104,7 +104,7 @@ class JointRecipe(Recipe):
     steps: PositiveInt = 100
     """Optimiser steps, the warm-up's included."""
     warm_up_share: Share = 0.85
-    """The share of the steps in which only the answer is learned, on fixed-stride windows."""
+    """The share of the steps that learn on fixed-stride windows, without episodes."""
     warm_up_stride: PositiveInt = 64
     warm_up_misses: NonNegativeFloat = 0.4
     """For each question, the mean number of windows without the answer, beside one with it."""
@@ -116,13 +116,13 @@ class JointRecipe(Recipe):
     """This many of the lowest layers stay as they are, and with any of them the embeddings."""
     learning_rate: PositiveFloat = 1e-4
     head_learning_rate: PositiveFloat = 1e-3
-    navigator_learning_rate: PositiveFloat = 5e-4
+    navigator_learning_rate: PositiveFloat = 2e-3
     mixed_precision: bool | None = None
     """By default on a GPU, and on a CPU that has bf16."""
     held_out_questions: PositiveInt = 80
     evaluations: PositiveInt = 2
     """Spread over the steps after the warm-up. The best one's model is kept."""
-    checkpoint_steps: PositiveInt = 10
+    checkpoint_steps: PositiveInt = 20
 
     @property
     def warm_up_steps(self) -> int:
@@ -140,6 +140,7 @@ _PAPER = {
     "micro_batch": 1,
     "frozen_layers": 0,
     "learning_rate": 1e-5,
+    "navigator_learning_rate": 2e-4,
     "held_out_questions": 2000,
     "evaluations": 10,
     "checkpoint_steps": 500,

@@ -98,6 +98,12 @@ def value_loss(outputs: tuple[Tensor, ...], batch: Table) -> Tensor:
     overlaps = batch["f1"][:, None] * (scores > 0)  # (batch, read, candidate)
     span_errors = binary_cross_entropy(scores, overlaps, reduction="none").sum(dim=-1) / CANDIDATES
     chunk_errors = binary_cross_entropy(holds, batch["holds"], reduction="none")
-    # Only the best candidate is given, so a soft choice of it also earns its F1 directly.
-    earned = ((6 * (scores + 1e-12).log()).softmax(dim=-1) * overlaps).sum(dim=-1)
-    return ((span_errors + 0.3 * chunk_errors - earned) * batch["weights"]).sum(dim=1)
+    errors = ((span_errors + 0.3 * chunk_errors) * batch["weights"]).sum(dim=1)
+    return errors + choice_loss(outputs, batch)
+
+
+def choice_loss(outputs: tuple[Tensor, ...], batch: Table) -> Tensor:
+    """Only the best candidate is given, so a soft choice of it earns its F1 directly."""
+    scores = outputs[0]
+    earned = (6 * (scores + 1e-12).log()).softmax(dim=-1) * batch["f1"][:, None] * (scores > 0)
+    return -(earned.sum(dim=-1) * batch["weights"]).sum(dim=1)
