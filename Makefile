@@ -11,8 +11,9 @@ demo: .venv/installed
 		-q "how much is a museum ticket" \
 		-q "Who won the 1998 World Cup?"
 
+# Two processes of one thread each: the tests' models are too small to gain from more.
 test: .venv/installed-dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

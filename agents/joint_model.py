@@ -1,4 +1,4 @@
-"""The encoder and the navigator as one module, and the three losses that train them."""
+"""The encoder and the navigator as one module, for joint training."""
 
 from pathlib import Path
 

@@ -7,69 +7,16 @@ from pathlib import Path
 import torch
 
 from agents import snapshot
-from agents.corpus import Corpus
-from agents.curves import Curves
+from agents.desk import Desk
 from agents.held_out import Outcomes
 from agents.joint_model import JointModel
 from agents.joint_step import Learner, place
 from agents.recipes import JointRecipe
 from agents.run import BEST, LATEST, Run
 from agents.value_training import calibrate
-from chunker.data.examples import Example, sample
+from chunker.data.examples import Example
 from chunker.encoder.checkpoint import Checkpoint
 from envs.tasks import make_tasks
-
-_STEPS_FOR_FULL_EVALUATION = 40
-
-
-class Desk:
-    """All of a run that stays with the driver: the data, the checkpoints and the curves.
-
-    Workers reach it through Ray, and so need no shared file system.
-    """
-
-    def __init__(self, recipe: JointRecipe, corpus: Corpus, run: Run) -> None:
-        self._recipe, self._corpus, self._run = recipe, corpus, run
-        self._epochs: dict[int, list[Example]] = {}
-        self._curves: Curves | None = None
-        self._step = 0
-
-    def batch(self, step: int) -> list[Example]:
-        train, size = self._corpus.train, self._recipe.batch
-        places = [divmod(number, len(train)) for number in range(step * size, (step + 1) * size)]
-        self._epochs = {
-            epoch: self._epochs.get(epoch) or sample(train, None, self._recipe.seed + epoch)
-            for epoch in {epoch for epoch, _ in places}
-        }
-        return [self._epochs[epoch][number].loaded() for epoch, number in places]
-
-    def held_out(self) -> list[Example]:
-        share = min(self._recipe.steps / _STEPS_FOR_FULL_EVALUATION, 1)
-        count = max(round(self._recipe.held_out_questions * share), 4)
-        return [example.loaded() for example in self._corpus.held_out[:count]]
-
-    def load(self, name: str) -> bytes | None:
-        return self._run.shelf.get(name)
-
-    def save(self, name: str, content: bytes) -> None:
-        self._run.shelf.put(name, content)
-
-    def begin(self, step: int) -> None:
-        self.close()
-        self._curves, self._step = Curves(self._run.out, step), step
-
-    def report(self, step: int, group: str, figures: dict[str, float]) -> None:
-        assert self._curves is not None
-        self._curves.add(step, group, figures)
-        self._step = step
-
-    def step(self) -> int:
-        return self._step
-
-    def close(self) -> None:
-        if self._curves:
-            self._curves.close()
-            self._curves = None
 
 
 @dataclass(frozen=True)
@@ -86,11 +33,8 @@ class Job:
 
 def train_jointly(job: Job, desk: Desk, device: torch.device) -> None:
     """Every worker runs this. The first also evaluates, and writes the checkpoints."""
-    recipe, learner, is_first = (
-        job.recipe,
-        Learner(job.recipe, job.model(), device),
-        place()[0] == 0,
-    )
+    recipe, (rank, _) = job.recipe, place()
+    learner, is_first = Learner(recipe, job.model(), device), rank == 0
     if stored := desk.load(LATEST):
         learner.load_state_dict(snapshot.from_bytes(stored))
     if is_first:

@@ -72,7 +72,6 @@ class PolicyTraining:
             self._state = snapshot.from_bytes(stored)
             self._modules.load_state_dict(self._state["modules"])
             self._lexicon = Lexicon(**self._state["lexicon"])
-            log.info("Resuming from the last checkpoint.")
         elif recipe.policy_only:
             self._modules.take_from(NavigatorModules.load(start), with_policy=False)
             self._lexicon = load_lexicon(start)

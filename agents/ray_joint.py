@@ -16,7 +16,8 @@ from ray.train.collective import broadcast_from_rank_zero
 from ray.train.torch import TorchConfig, TorchTrainer
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from agents.joint_recipe import Desk, Job, train_jointly
+from agents.desk import Desk
+from agents.joint_recipe import Job, train_jointly
 from chunker.cluster.parcel import Parcel
 from chunker.errors import InputError
 from chunker.navigator.navigator import FILES

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from agents.shelf import Shelf
 from chunker.errors import InputError
 from chunker.navigator.navigator import SETTINGS, UNFINISHED
 from chunker.storage import atomic_folder, check_writable, digest, write_atomically
+
+log = logging.getLogger(__name__)
 
 LATEST, BEST = "latest.safetensors", "best.safetensors"
 
@@ -49,6 +52,8 @@ class Run:
             raise InputError(f"another process is training into {self.out}") from error
         with lock:
             self._check(self.out)
+            if (self.out / UNFINISHED).exists():
+                log.info("Resuming the run in %s.", self.out.name)
             _ = self.shelf  # A storage that cannot be used must not be recorded.
             write_atomically(self.out / UNFINISHED, json.dumps(self._settings, indent=2).encode())
             yield

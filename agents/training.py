@@ -10,7 +10,8 @@ from typing import Any
 import torch
 
 from agents.corpus import Corpus
-from agents.joint_recipe import Desk, Job, publish_best, train_jointly
+from agents.desk import Desk
+from agents.joint_recipe import Job, publish_best, train_jointly
 from agents.policy_recipe import PolicyTraining
 from agents.recipes import JointRecipe, PolicyRecipe
 from agents.rollouts import Rollouts

@@ -18,8 +18,10 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     """Tests prepare models from nothing, and leave the user's cache alone."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CHUNKER_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("CHUNKER_CACHE", str(shared / "cache"))
         yield
 
 

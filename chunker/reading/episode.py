@@ -115,9 +115,8 @@ class Episode:
         """The best candidate, if it is good enough to stand by. With None, any is."""
         if (best := self.best) is None or abstain_below is None:
             return best[0] if best else None
-        return (
-            best[0] if best[1] >= abstain_below and self.best_read.margin >= _MIN_MARGIN else None
-        )
+        span, score = best
+        return span if score >= abstain_below and self.best_read.margin >= _MIN_MARGIN else None
 
     def act(self, action: int | str) -> None:
         """Take an action, by name or number. A masked one reads nothing, but costs a read."""
