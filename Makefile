@@ -7,8 +7,8 @@ PIP_INSTALL := -m pip install --quiet --constraint constraints.txt
 demo: .venv/installed
 	$(BIN)/chunker ask examples/lighthouse.md \
 		-q "Who was in charge of the masons?" \
-		-q "What caused the fire?" \
-		-q "how much is a museum ticket" \
+		-q "Why were the fog bells useless?" \
+		-q "how much does the museum cost for adults" \
 		-q "Who won the 1998 World Cup?"
 
 # Two processes of one thread each: the tests' models are too small to gain from more.

@@ -53,6 +53,8 @@ def test_each_agent_learns_each_environment(tiny_head, agent, settings, toy):
     env, goal = toy(needle_loop(tiny_head))
     torch.manual_seed(0)
     policy = PolicyNetwork(OBSERVATION_SIZE, env.action_space.n)
+    for weight in policy.head.parameters():
+        torch.nn.init.zeros_(weight)  # A random one may happen to favour the right stride.
     assert greedy_return(policy, env) < goal - 0.2
     agent(policy, ChunkingVectorEnv(env, 16), 12_000, 0, settings()).learn_until(
         12_000, lambda _: None
