@@ -9,6 +9,7 @@ import ray
 
 from chunker.arrays import Bools, Floats, Ints
 from chunker.cluster.parcel import Parcel
+from chunker.cluster.pinned import Pinned
 from chunker.data.examples import Example
 from chunker.encoder.head import AnswerHead
 from chunker.navigator.navigator import Navigator
@@ -72,7 +73,7 @@ class RayVectorEnv(Vector):
             max_task_retries=_RESTARTS,
             scheduling_strategy="SPREAD",
         )(RolloutWorker)
-        self.workers: list[Any] = [worker.remote(make_env) for make_env in makers]
+        self.workers: list[Any] = [worker.remote(Pinned(make_env)) for make_env in makers]
         sizes, observations, actions = zip(
             *ray.get([w.spaces.remote() for w in self.workers]), strict=True
         )

@@ -19,6 +19,8 @@ from chunker.storage import cache_root
 # By default a stray call after shutdown starts a new Ray, which would have none of our settings.
 _ALWAYS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_AUTO_CONNECT": "0"}
 _CONNECT_SECONDS = 10
+_TOKEN = secrets.token_hex()
+"""One for the process, because Ray keeps the first that it is given."""
 
 
 @contextmanager
@@ -48,7 +50,7 @@ def _local_settings() -> dict[str, str]:
         "NCCL_SOCKET_IFNAME": loopback,
         # Without a token, any user of this machine could have Ray run their code.
         "RAY_AUTH_MODE": "token",
-        "RAY_AUTH_TOKEN": secrets.token_hex(),
+        "RAY_AUTH_TOKEN": _TOKEN,
         # Ray's processes get another home, and must still find the caches.
         "HF_HOME": HF_HOME,
         "CHUNKER_CACHE": str(cache_root().absolute()),

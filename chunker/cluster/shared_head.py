@@ -10,6 +10,7 @@ from typing import Any
 import ray
 
 from chunker.cluster.parcel import Parcel
+from chunker.cluster.pinned import Pinned
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.hardware import Hardware
 from chunker.encoder.head import AnswerHead
@@ -99,6 +100,6 @@ def share_head(load: Callable[[], AnswerHead]) -> AnswerHead:
         max_restarts=_RESTARTS,
         max_task_retries=_RESTARTS,
     )(SharedHead)
-    actors: list[Any] = [actor.remote(load) for _ in range(max(gpus, 1))]
+    actors: list[Any] = [actor.remote(Pinned(load)) for _ in range(max(gpus, 1))]
     head: AnswerHead = ray.get(actors[0].without_encoder.remote())
     return replace(head, encoder=RemoteEncoder(actors))

@@ -82,6 +82,7 @@ def actors(run, name):
 def assert_finishes(run):
     _, errors = run.communicate(timeout=600)
     assert run.returncode == 0, errors
+    assert "constructor arguments" not in errors  # Ray's warning that a restart may fail.
 
 
 def assert_on_loopback_alone(trace):
