@@ -1,6 +1,5 @@
 """Training data from several files, with some documents held out."""
 
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -27,10 +26,8 @@ class Corpus:
         held = set()
         for of_file in examples:
             collections = list(dict.fromkeys(example.sources for example in of_file))
-            random.Random(seed).shuffle(collections)
-            held.update(
-                collections[: min(round(held_out_share * len(collections)), _MOST_HELD_OUT)]
-            )
+            count = min(round(held_out_share * len(collections)), _MOST_HELD_OUT)
+            held.update(sample(collections, count, seed))
         train = _in_turns([[e for e in of_file if e.sources not in held] for of_file in examples])
         # TriviaQA's questions share pages, and a page that was trained on is not held out.
         seen = {source for example in train for source in example.sources}

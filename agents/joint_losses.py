@@ -21,7 +21,7 @@ from chunker.reading.observation import observe
 from chunker.reading.read import Read, window_ids
 from chunker.text.index import Window
 from envs.chunking import Trial, draw_price
-from envs.tasks import Task, make_tasks
+from envs.tasks import Task, make_tasks, read_for_tasks
 
 _ENTROPY_BONUS = 0.002
 _FLOOR = 0.02
@@ -51,9 +51,7 @@ class MicroBatch:
         wanted = [(t, window) for t in self._tasks for window in self._fixed_windows(t, recipe)]
         if not wanted:
             return {}
-        reads = self._loop.read([(task.search, window) for task, window in wanted])
-        for (task, window), read in zip(wanted, reads, strict=True):
-            task.reads[window] = read
+        read_for_tasks(wanted, self._loop)
         # These windows nearly always hold the answer. That would spoil the value network's
         # probabilities, but not its choice among their spans, which differs from set to set.
         memories = [(t, list(t.reads.values())[:MEMORY]) for t in self._tasks if t.reads]

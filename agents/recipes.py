@@ -147,7 +147,7 @@ _PAPER = {
 }
 _BUILT_IN: dict[str, tuple[type[PolicyRecipe | JointRecipe], dict[str, dict[str, Any]]]] = {
     "policy": (PolicyRecipe, {"small": {}}),
-    # Six strides never pass token 770, which most of TriviaQA's answers lie beyond.
+    # Six strides never pass token 770, and TriviaQA's pages are far longer.
     "triviaqa": (JointRecipe, {"small": {}, "paper": _PAPER | {"actions": "skim"}}),
     **{
         name: (JointRecipe, {"small": {"labels": labels}, "paper": _PAPER | {"labels": labels}})

@@ -12,7 +12,7 @@ from chunker.progress import track
 from chunker.reading.actions import MAX_READS, STRIDE_ORIGINS, STRIDES
 from chunker.reading.loop import ReadingLoop
 from chunker.text.index import Window
-from envs.tasks import Task
+from envs.tasks import Task, read_for_tasks
 
 _QUESTIONS_AT_ONCE = 8
 _MIN_JUMPS = 3
@@ -25,9 +25,7 @@ def read_ahead(tasks: Sequence[Task], loop: ReadingLoop, as_menus: bool) -> None
     for first in track(range(0, len(tasks), _QUESTIONS_AT_ONCE), "Reading"):
         batch = tasks[first : first + _QUESTIONS_AT_ONCE]
         wanted = [(task, window) for task in batch for window in scout(task.search, rng)]
-        reads = loop.read([(task.search, window) for task, window in wanted])
-        for (task, window), read in zip(wanted, reads, strict=True):
-            task.reads[window] = read
+        read_for_tasks(wanted, loop)
     if as_menus:
         for task in tasks:
             task.menu = frozenset(task.reads)

@@ -76,6 +76,13 @@ def make_tasks(
     return tasks
 
 
+def read_for_tasks(wanted: Sequence[tuple[Task, Window]], loop: ReadingLoop) -> None:
+    """Read windows as one batch, and leave each read with its task."""
+    reads = loop.read([(task.search, window) for task, window in wanted])
+    for (task, window), read in zip(wanted, reads, strict=True):
+        task.reads[window] = read
+
+
 class TaskSet:
     """Examples that become tasks when first drawn. Environments that share one share its reads."""
 

@@ -10,6 +10,8 @@ Kind = Literal["span", "yes", "no"]
 
 KIND = "kind"
 KINDS: tuple[Kind, ...] = get_args(Kind)
+YES_OR_NO: dict[str, Kind] = {"yes": "yes", "no": "no"}
+"""The answers that are a kind of their own."""
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ class SpanEncoder(nn.Module):
         takes_types = "token_type_ids" in inspect.signature(self.model.forward).parameters
         self._uses_types = takes_types and getattr(self.model.config, "type_vocab_size", 2) > 1
 
-    def plug_in(self, extras: Extras) -> ExtraHeads:
+    def plug_in(self, extras: Extras) -> None:
         """Add heads for `extras`. Those that it already has keep their weights, if they fit."""
         heads = ExtraHeads(self.model.config.hidden_size, extras)
         if self.heads:
@@ -61,7 +61,6 @@ class SpanEncoder(nn.Module):
             heads.load_state_dict(kept, strict=False)
         self.heads, self.extras = heads, extras
         self.model.config.chunker_extras = asdict(extras)
-        return heads
 
     def forward(
         self,

@@ -14,7 +14,7 @@ from chunker.data.examples import Example, Span
 from chunker.data.layout import Fields, Layout, Origin, rows
 from chunker.data.metrics import leave_one_out, word_f1, words
 from chunker.data.tally import Means, Tally
-from chunker.encoder.labels import Kind
+from chunker.encoder.labels import YES_OR_NO
 from chunker.keywords.history import History
 from chunker.text.document import Document
 
@@ -30,7 +30,6 @@ _DOMAINS = {
     "science": "science",
 }
 _OUT_OF_DOMAIN = ("reddit", "science")
-_KINDS: dict[str, Kind] = {"yes": "yes", "no": "no"}
 _TRIMMED_RUN = re.compile(r"\w(?:\S*\w)?")
 _MAX_ENDS = 40
 
@@ -71,8 +70,8 @@ class Story(Layout):
                 turn.input_text.strip(),
                 sources,
                 answers=() if all(words(text) == [UNKNOWN] for text in texts) else texts,
-                offsets=() if said == UNKNOWN else self._span(reply, said not in _KINDS),
-                kind=_KINDS.get(said, "span"),
+                offsets=() if said == UNKNOWN else self._span(reply, said not in YES_OR_NO),
+                kind=YES_OR_NO.get(said, "span"),
                 history=history,
                 dialogue=name,
                 tags={"source": self.source},

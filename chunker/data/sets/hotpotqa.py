@@ -12,10 +12,8 @@ from chunker.data.examples import Example, Fact, Span, occurrences
 from chunker.data.layout import PARAGRAPH_BREAK, Fields, Layout, Origin, rows
 from chunker.data.metrics import Overlap, bag_overlap, words
 from chunker.data.tally import Tally
-from chunker.encoder.labels import Kind
+from chunker.encoder.labels import YES_OR_NO
 from chunker.text.document import Document
-
-_KINDS: dict[str, Kind] = {"yes": "yes", "no": "no"}
 
 
 def _pairs(first: str, second: str) -> BeforeValidator:
@@ -44,7 +42,7 @@ class Entry(Layout):
         text, sentences = self._join()
         facts = frozenset(self.supporting_facts or ())
         evidence = sorted(sentences[fact] for fact in facts if fact in sentences)
-        kind = _KINDS.get(self.answer or "", "span")
+        kind = YES_OR_NO.get(self.answer or "", "span")
         answers = (self.answer,) if self.answer and self.answer != self.no_answer else ()
         found = occurrences(answers, [text]) if kind == "span" else tuple(evidence)
         supported = tuple(s for s in found if any(a <= s[1] < b for _, a, b in evidence))
@@ -88,7 +86,7 @@ class Hotpot(Benchmark):
 
     def marks(self, example: Example, prediction: Prediction) -> Marks:
         given, wanted = (" ".join(words(t)) for t in (prediction.text, *self.references(example)))
-        is_wrong_kind = given != wanted and {given, wanted} & {*_KINDS, self.no_answer}
+        is_wrong_kind = given != wanted and {given, wanted} & {*YES_OR_NO, self.no_answer}
         answer = Overlap() if is_wrong_kind else bag_overlap(*map(self._units, (given, wanted)))
         facts = frozenset(prediction.facts)
         evidence = self._evidence(facts, example.facts)
