@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 
 from chunker.encoder.labels import KIND, Extras
-from chunker.reading.read import window_rows
-from chunker.text.index import Window
+from chunker.text.index import Window, window_rows
 from envs.tasks import Task
 
 

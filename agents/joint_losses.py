@@ -18,7 +18,7 @@ from chunker.data.examples import Example
 from chunker.encoder.head import AnswerHead
 from chunker.reading.assessment import MEMORY, STATE_SIZE
 from chunker.reading.observation import observe
-from chunker.reading.read import Read, window_ids
+from chunker.reading.read import Read
 from chunker.text.index import Window
 from envs.chunking import Trial, draw_price
 from envs.tasks import Task, make_tasks, read_for_tasks
@@ -158,4 +158,5 @@ class MicroBatch:
         return torch.stack(losses).sum()
 
     def _reading(self, task: Task, window: Window) -> Reading:
-        return self._recorder.reading(self._model.tokenizer.pair(*window_ids(task.search, window)))
+        question, index = task.search.question, task.search.index
+        return self._recorder.reading(self._model.inputs.of_window(question, index, window))

@@ -1,39 +1,50 @@
 """The encoder and the navigator as one module, for joint training."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 from torch import nn
 
 from agents.recipes import JointRecipe
+from chunker.arrays import Array
 from chunker.data.sets.quac import LABELS
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.head import AnswerHead
 from chunker.encoder.labels import KIND, KINDS, Extras
 from chunker.encoder.module import SpanEncoder
-from chunker.encoder.prepare import open_tokenizer
+from chunker.encoder.prepare import open_inputs
 from chunker.encoder.probes import measure_scale
 from chunker.encoder.torch_encoder import TorchEncoder
 from chunker.navigator.modules import NavigatorModules
 from chunker.navigator.navigator import OWN_ENCODER, Settings, load_lexicon, window_for
+from chunker.notes.concepts import Concepts
 from chunker.reading.loop import ReadingLoop
 from chunker.reading.plans import check_step
 from chunker.text.index import STREAMING_TOKENS, IndexCache
+from knowledge.names import Names
 
 VECTOR_SIZE = 16
+
+Knowledge = Sequence[tuple[Names, Array]]
+"""Each knowledge base's names and concept vectors."""
 
 
 class JointModel(nn.Module):
     def __init__(
-        self, recipe: JointRecipe, checkpoint: Checkpoint, start: Path, identity: str
+        self,
+        recipe: JointRecipe,
+        checkpoint: Checkpoint,
+        start: Path,
+        identity: str,
+        knowledge: Knowledge | None,
     ) -> None:
         """`start` is the folder of the navigator to start from."""
         super().__init__()
         torch.manual_seed(recipe.seed)
         self.encoder = SpanEncoder(checkpoint, to_train=True)
-        values = {KIND: KINDS, **LABELS}
-        layout = Extras({name: values[name] for name in recipe.labels}, VECTOR_SIZE, identity)
-        self.encoder.plug_in(layout)
+        self._plug_in(recipe, identity, knowledge)
+        theirs = Settings.load(start)
         self.settings = Settings(
             OWN_ENCODER,
             window_for(recipe.length),
@@ -41,19 +52,36 @@ class JointModel(nn.Module):
             reads=recipe.reads,
             vector_size=VECTOR_SIZE,
             bound_to=identity,
+            word_vectors=theirs.word_vectors if recipe.keywords else 0,
         )
         check_step(recipe.warm_up_stride, self.settings.window)
         self.navigator, self.lexicon = NavigatorModules(self.settings), load_lexicon(start)
-        same_actions = Settings.load(start).actions == recipe.actions
+        same_actions = theirs.actions == recipe.actions
         self.navigator.take_from(NavigatorModules.load(start), with_policy=same_actions)
-        self.tokenizer, self.longest = open_tokenizer(self.encoder)
-        self._indexes = IndexCache(self.tokenizer, STREAMING_TOKENS)
+        self.navigator.value.ablate(recipe.keywords, recipe.position_weights)
+        self.inputs = open_inputs(self.encoder)
+        self._indexes = IndexCache(self.inputs.tokenizer, STREAMING_TOKENS)
+
+    def _plug_in(self, recipe: JointRecipe, identity: str, knowledge: Knowledge | None) -> None:
+        """With no `knowledge`, the checkpoint keeps its own."""
+        concepts, annotators = self.encoder.extras.concepts, self.encoder.annotators
+        if knowledge is not None:
+            concepts = [len(vectors) for _, vectors in knowledge]
+            annotators = (Concepts([names for names, _ in knowledge]),) if knowledge else ()
+        labels: dict[str, Sequence[str]] = {
+            name: {KIND: KINDS, **LABELS}[name] for name in recipe.labels
+        }
+        heads = self.encoder.plug_in(Extras(labels, VECTOR_SIZE, identity, concepts), annotators)
+        if knowledge and heads.knowledge:
+            heads.knowledge.fill([torch.tensor(vectors) for _, vectors in knowledge])
+        if not recipe.position_weights:
+            heads.position_weights.requires_grad_(False).zero_()
 
     def frozen_head(self) -> AnswerHead:
         """The encoder as it now stands, without dropout, and with its logits' scale measured."""
         encoder = TorchEncoder(self.encoder, str(self.encoder.model.device), "fp32")
-        scale = measure_scale(encoder, self.tokenizer, self.longest)
-        return AnswerHead(self.tokenizer, encoder, scale, self.longest, Path(), self.encoder.extras)
+        scale = measure_scale(encoder, self.inputs)
+        return AnswerHead(self.inputs, encoder, scale, Path(), self.encoder.extras)
 
     def loop(self, head: AnswerHead, navigator: NavigatorModules | None = None) -> ReadingLoop:
         live = (navigator or self.navigator).live(self.settings, self.lexicon)

@@ -9,7 +9,7 @@ import torch
 from agents import snapshot
 from agents.desk import Desk
 from agents.held_out import Outcomes
-from agents.joint_model import JointModel
+from agents.joint_model import JointModel, Knowledge
 from agents.joint_step import Learner, place
 from agents.recipes import JointRecipe
 from agents.run import BEST, LATEST, Run
@@ -26,9 +26,12 @@ class Job:
     navigator: Path
     """The folder of the one to start from."""
     identity: str
+    knowledge: Knowledge | None = None
 
     def model(self) -> JointModel:
-        return JointModel(self.recipe, self.checkpoint, self.navigator, self.identity)
+        return JointModel(
+            self.recipe, self.checkpoint, self.navigator, self.identity, self.knowledge
+        )
 
 
 def train_jointly(job: Job, desk: Desk, device: torch.device) -> None:

@@ -34,7 +34,8 @@ class Learner:
         self._recipe, self.model = recipe, model.to(device)
         self._autocast = _autocast_type(recipe.mixed_precision, device)
         self._scaler = torch.GradScaler(device.type, enabled=self._autocast == torch.float16)
-        model.navigator.keywords.requires_grad_(False)
+        for scorer in filter(None, (model.navigator.keywords, model.navigator.words)):
+            scorer.requires_grad_(False)
         for name, weight in model.encoder.model.named_parameters():
             layer = _LAYER.search(name)
             depth = int(layer[1]) if layer else 0 if "embeddings" in name else None

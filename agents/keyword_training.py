@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 from torch import Tensor
 
-from agents.supervised import Table, fit, to_table
+from agents.supervised import Table, fit, surprise, to_table
 from chunker.arrays import Array
 from chunker.data.examples import Example
 from chunker.keywords.lexicon import Lexicon
@@ -35,8 +34,7 @@ def train_keywords(
 
     def loss(batch: Table) -> Tensor:
         (scores,) = scorer.forward(*(batch[n] for n in ("channels", "terms", "sentences", "kinds")))
-        log_shares = (scores + batch["log_weight"]).log_softmax(dim=1)
-        return -log_shares.masked_fill(~batch["gold"], -torch.inf).logsumexp(dim=1).mean()
+        return surprise(scores + batch["log_weight"], batch["gold"])
 
     table = to_table(map(row, track(examples, "Matching keywords")))
     fit(

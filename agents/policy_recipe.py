@@ -15,22 +15,24 @@ from agents.corpus import Corpus
 from agents.curves import Curves
 from agents.held_out import Outcomes
 from agents.keyword_training import train_keywords
+from agents.knowledge_building import open_knowledge
 from agents.ppo import Ppo
 from agents.recipes import PolicyRecipe
 from agents.reinforce import Reinforce
 from agents.rollouts import Rollouts
 from agents.run import LATEST, Run
 from agents.scouting import read_ahead
+from agents.thesaurus import with_knowledge
 from agents.value_training import calibrate, train_value
 from agents.variations import short_misses, vary
+from agents.word_training import fill_vectors, train_words
 from chunker.data.examples import Example
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.module import SpanEncoder
 from chunker.errors import InputError, UnaskableError
 from chunker.evaluation import Failures
-from chunker.keywords.lexicon import Lexicon
+from chunker.keywords.lexicon import Lexicon, term_vectors
 from chunker.keywords.question import check_question
-from chunker.navigator.keyword_scorer import KeywordScorer
 from chunker.navigator.modules import NavigatorModules
 from chunker.navigator.navigator import OWN_ENCODER, SETTINGS, Settings, load_lexicon
 from chunker.progress import progress_bar
@@ -51,10 +53,9 @@ class PolicyTraining:
         rollouts: Rollouts,
     ) -> None:
         """`start` is the folder of the model's own navigator."""
-        self._recipe, self._run, self._checkpoint = recipe, run, checkpoint
+        self._recipe, self._run, self._checkpoint, self._start = recipe, run, checkpoint, start
         self._rollouts, self._indexes = rollouts, IndexCache(rollouts.head.tokenizer)
         torch.set_num_threads(1)  # The networks are tiny, and this makes runs repeatable.
-        torch.manual_seed(recipe.seed)
         # The shipped navigator can be rebuilt after its folder is removed.
         own = Settings.load(start) if (start / SETTINGS).exists() else Settings(checkpoint.name)
         kept = own if recipe.policy_only else Settings(checkpoint.name)
@@ -65,16 +66,14 @@ class PolicyTraining:
             actions=recipe.actions,
             reads=recipe.reads,
         )
-        self._modules = NavigatorModules(self._settings)
-        self._lexicon = Lexicon({}, {})
         self._state: snapshot.State = {"done": []}
         if stored := run.shelf.get(LATEST):
             self._state = snapshot.from_bytes(stored)
+            self._start_with(Lexicon(**self._state["lexicon"]))
             self._modules.load_state_dict(self._state["modules"])
-            self._lexicon = Lexicon(**self._state["lexicon"])
         elif recipe.policy_only:
+            self._start_with(load_lexicon(start))
             self._modules.take_from(NavigatorModules.load(start), with_policy=False)
-            self._lexicon = load_lexicon(start)
             self._state["done"] = ["keywords", "value"]
 
     def train(self, corpus: Corpus) -> dict[str, float]:
@@ -113,6 +112,15 @@ class PolicyTraining:
         self._run.publish(lambda folder: self._write_model(folder, figures))
         return figures
 
+    def _start_with(self, lexicon: Lexicon) -> None:
+        """Make the networks, whose table of word vectors has a row for each of its terms."""
+        recipe, self._lexicon = self._recipe, lexicon
+        if recipe.keywords and not recipe.policy_only:
+            self._settings = replace(self._settings, word_vectors=len(lexicon.rows) + 1)
+        torch.manual_seed(recipe.seed)
+        self._modules = NavigatorModules(self._settings)
+        self._modules.value.ablate(recipe.keywords, recipe.position_weights)
+
     def _askable(self, examples: list[Example]) -> list[Example]:
         askable, failures = [], Failures()
         for example in examples:
@@ -128,20 +136,31 @@ class PolicyTraining:
     def _learn_keywords(self, examples: list[Example]) -> None:
         recipe, indexes = self._recipe, self._indexes
         examples = examples[: recipe.scaled(len(examples), least=500)]
-        self._lexicon = Lexicon.build(
-            (indexes.get(example.texts) for example in {e.sources: e for e in examples}.values()),
-            indexes.tokenizer.vocabulary(),
-            SpanEncoder(self._checkpoint).embedding_table(),
-        )
         located = [example for example in examples if example.spans]
         if not located:
             raise InputError("no training question has an answer that occurs in its document")
-        located = vary(located, self._lexicon, random.Random(recipe.seed), unrelated=False)
-        torch.manual_seed(recipe.seed)
-        self._modules.keywords, rng = KeywordScorer(), np.random.default_rng(recipe.seed)
-        train_keywords(
-            self._modules.keywords, located, indexes, self._lexicon, recipe.keyword_epochs, rng
-        )
+        table = SpanEncoder(self._checkpoint).embedding_table()
+        vectors = term_vectors(indexes.tokenizer.vocabulary(), table)
+        collections = {example.sources: example for example in examples}.values()
+        lexicon = Lexicon.build((indexes.get(example.texts) for example in collections), vectors)
+        self._start_with(lexicon := self._with_knowledge(lexicon))
+
+        located = vary(located, lexicon, random.Random(recipe.seed), unrelated=False)
+        modules, rng = self._modules, np.random.default_rng(recipe.seed)
+        train_keywords(modules.keywords, located, indexes, lexicon, recipe.keyword_epochs, rng)
+        if modules.words:
+            fill_vectors(modules.words, lexicon, vectors)
+            scorers = modules.live(self._settings, lexicon).scorers
+            train_words(modules.words, located, indexes, scorers, recipe.word_epochs)
+
+    def _with_knowledge(self, lexicon: Lexicon) -> Lexicon:
+        if self._recipe.knowledge is not None:  # Embeddings play no part here.
+            bases = [open_knowledge(name, epochs=1) for name in self._recipe.knowledge]
+            return with_knowledge(lexicon, bases)
+        if not (self._start / SETTINGS).exists():
+            return lexicon
+        own = load_lexicon(self._start)
+        return replace(own, rarities=lexicon.rarities, relations=lexicon.relations)
 
     def _tasks(
         self, examples: list[Example], count: int, loop: ReadingLoop, seed: int

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeFloat,
@@ -23,6 +24,11 @@ from chunker.keywords.regions import GRID
 from chunker.text.document import Document
 
 Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def _listed(given: Any) -> Any:
+    """A command line gives one name, or several with commas between them."""
+    return [name for name in given.split(",") if name] if isinstance(given, str) else given
 
 
 class Group(BaseModel):
@@ -62,6 +68,13 @@ class Recipe(Group):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     data_seed: NonNegativeInt | None = None
     """Picks and splits the questions, in place of `seed`. Runs that share it share their reads."""
+    knowledge: Annotated[tuple[str, ...] | None, BeforeValidator(_listed)] = None
+    """Knowledge folders, or `wordnet`. They feed the word scorer in `policy`, and else the
+    knowledge head. By default, whatever knowledge the model has."""
+    keywords: bool = True
+    """The paper's keyword module: the word scorer, and the LSTM's first state."""
+    position_weights: bool = True
+    """Learn them, or else weigh a window's positions alike."""
 
     @property
     def reward_name(self) -> str:
@@ -83,6 +96,7 @@ class PolicyRecipe(Recipe):
     """Keep the model's keyword scorer, value network and threshold."""
     keyword_questions: PositiveInt = 20_000
     keyword_epochs: PositiveInt = 10
+    word_epochs: PositiveInt = 8
     value_epochs: PositiveInt = 24
     parallel_episodes: PositiveInt = 64
     evaluations: PositiveInt = 10
@@ -101,7 +115,7 @@ class JointRecipe(Recipe):
     """What is predicted besides the span: yes or no (`kind`), and QuAC's two labels."""
     length: PositiveInt = 192
     """The sequence length, of which 64 tokens are kept for the question."""
-    steps: PositiveInt = 100
+    steps: PositiveInt = 400
     """Optimiser steps, the warm-up's included."""
     warm_up_share: Share = 0.85
     """The share of the steps that learn on fixed-stride windows, without episodes."""
@@ -119,10 +133,10 @@ class JointRecipe(Recipe):
     navigator_learning_rate: PositiveFloat = 2e-3
     mixed_precision: bool | None = None
     """By default on a GPU, and on a CPU that has bf16."""
-    held_out_questions: PositiveInt = 80
+    held_out_questions: PositiveInt = 200
     evaluations: PositiveInt = 2
     """Spread over the steps after the warm-up. The best one's model is kept."""
-    checkpoint_steps: PositiveInt = 20
+    checkpoint_steps: PositiveInt = 100
 
     @property
     def warm_up_steps(self) -> int:
@@ -145,10 +159,12 @@ _PAPER = {
     "evaluations": 10,
     "checkpoint_steps": 500,
 }
+_WORDNET = {"knowledge": ["wordnet"]}
 _BUILT_IN: dict[str, tuple[type[PolicyRecipe | JointRecipe], dict[str, dict[str, Any]]]] = {
     "policy": (PolicyRecipe, {"small": {}}),
     # Six strides never pass token 770, and TriviaQA's pages are far longer.
     "triviaqa": (JointRecipe, {"small": {}, "paper": _PAPER | {"actions": "skim"}}),
+    "knowledge": (JointRecipe, {"small": _WORDNET, "paper": _PAPER | _WORDNET}),
     **{
         name: (JointRecipe, {"small": {"labels": labels}, "paper": _PAPER | {"labels": labels}})
         for name, labels in {"coqa": ["kind"], "quac": ["yesno", "followup"]}.items()

@@ -18,6 +18,7 @@ from agents.shelf import Shelf
 from chunker.errors import InputError
 from chunker.navigator.navigator import SETTINGS, UNFINISHED
 from chunker.storage import atomic_folder, check_writable, digest, write_atomically
+from knowledge.base import ARRAYS
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,8 @@ class Run:
             "data": [f"{file.parent.name}/{file.name}" for file in map(Path.resolve, data)],
         }
         settings = flatten(self.record["recipe"]) | {"data": list(map(_fingerprint, data))}
+        stored = (Path(folder).expanduser() / ARRAYS for folder in recipe.knowledge or ())
+        settings["data"] += [_fingerprint(file) for file in stored if file.is_file()]
         self._settings = {"format": _CHECKPOINT_FORMAT, **settings, "storage": storage}
         self.id = digest(self._settings)
         self._check(out)

@@ -32,6 +32,11 @@ def batches(table: Table, size: int, shuffle: bool = False) -> Iterable[Table]:
         }
 
 
+def surprise(scores: Tensor, gold: Tensor) -> Tensor:
+    """The mean cross-entropy, where any one of a row's `gold` places is right."""
+    return -scores.log_softmax(dim=1).masked_fill(~gold, -torch.inf).logsumexp(dim=1).mean()
+
+
 def fit(
     module: nn.Module,
     loss: Callable[[Table], Tensor],

@@ -11,7 +11,9 @@ import torch
 
 from agents.corpus import Corpus
 from agents.desk import Desk
+from agents.joint_model import Knowledge
 from agents.joint_recipe import Job, publish_best, train_jointly
+from agents.knowledge_building import open_knowledge
 from agents.policy_recipe import PolicyTraining
 from agents.recipes import JointRecipe, PolicyRecipe
 from agents.rollouts import Rollouts
@@ -25,6 +27,9 @@ from chunker.progress import watch
 from chunker.reader import find_model
 
 log = logging.getLogger(__name__)
+
+_WORDNET_EPOCHS, _STEPS_AN_EPOCH = 30, 5
+"""For embeddings that a recipe builds itself. A trial of a few steps gets one epoch."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +65,16 @@ def train(
         if isinstance(recipe, PolicyRecipe):
             rollouts = _rollouts(checkpoint, where)
             return PolicyTraining(recipe, run, checkpoint, navigator, rollouts).train(corpus)
-        job = Job(recipe, checkpoint, navigator, run.id)
+        job = Job(recipe, checkpoint, navigator, run.id, _knowledge(recipe))
         _train_jointly(job, Desk(recipe, corpus, run), where)
         return publish_best(job, run)
+
+
+def _knowledge(recipe: JointRecipe) -> Knowledge | None:
+    if recipe.knowledge is None:
+        return None
+    epochs = min(-(-recipe.steps // _STEPS_AN_EPOCH), _WORDNET_EPOCHS)
+    return [open_knowledge(name, epochs).concepts() for name in recipe.knowledge]
 
 
 def _rollouts(checkpoint: Checkpoint, where: Where) -> Rollouts:

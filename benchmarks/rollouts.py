@@ -22,7 +22,6 @@ from chunker.encoder.protocol import Encoder, Output
 from chunker.navigator.navigator import DEFAULT, FILES, Navigator, exported_networks
 from chunker.reading.actions import JUMP, Skim
 from chunker.reading.loop import ReadingLoop
-from chunker.reading.read import window_ids
 from chunker.text.tokenizer import EncoderInput
 from envs.chunking import SkimChunkingEnv
 from envs.tasks import TaskSet, make_tasks
@@ -66,8 +65,10 @@ def uncached(setup: Setup) -> Iterator[Row]:
         notes = Path(folder) / "notes"
         loop = ReadingLoop(_head(notes, setup.threads), setup.reader().loop.navigator)
         searches = [task.search for task in make_tasks(examples[:16], loop)]
-        pairs = [window_ids(s, window) for s in searches for window in Skim().opening(s)]
-        bare = _measure(partial(loop.head.read, pairs), notes)["reads a second"]
+        inputs = [
+            loop.head.inputs.of_window(s.question, s.index, *Skim().opening(s)) for s in searches
+        ]
+        bare = _measure(partial(loop.head.read, inputs), notes)["reads a second"]
 
         def row(name: str, workers: int, step: Callable[[], object]) -> Row:
             speed = _measure(step, notes)["reads a second"]

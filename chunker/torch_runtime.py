@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,11 +29,17 @@ def torch_network(module: nn.Module) -> Network:
 
 
 def export(
-    module: nn.Module, inputs: Mapping[str, tuple[int | None, ...]], dtype: torch.dtype, file: Path
+    module: nn.Module,
+    inputs: Mapping[str, tuple[int | None, ...]],
+    file: Path,
+    integers: Container[str] = (),
 ) -> None:
     """Write `module` as ONNX. In the shapes of its `inputs`, None is an axis of any length."""
     example = {
-        name: torch.ones([size or _EXAMPLE_LENGTH for size in shape], dtype=dtype)
+        name: torch.ones(
+            [size or _EXAMPLE_LENGTH for size in shape],
+            dtype=torch.int64 if name in integers else None,
+        )
         for name, shape in inputs.items()
     }
     shapes = {

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from chunker.reading.episode import Episode
-from chunker.reading.read import window_rows
+from chunker.text.index import window_rows
 from envs.tasks import Task
 
 

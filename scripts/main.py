@@ -7,8 +7,9 @@ import sys
 import typer
 
 from chunker.errors import InputError
+from knowledge.errors import KnowledgeError
 
-from . import ask, chat, compare, evaluate, predict, train
+from . import ask, chat, compare, evaluate, knowledge, predict, train
 from .lists import ListsCommand
 from .terminal import printable
 
@@ -24,6 +25,7 @@ app.command()(evaluate.evaluate)
 app.command()(predict.predict)
 app.command(cls=ListsCommand)(compare.compare)
 app.command(cls=ListsCommand)(train.train)
+app.add_typer(knowledge.app, name="knowledge")
 
 
 class _HarmlessNotice(logging.Formatter):
@@ -36,11 +38,11 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that lack a character.
     notices = logging.StreamHandler()
     notices.setFormatter(_HarmlessNotice())
-    for package in ("chunker", "agents"):
+    for package in ("chunker", "agents", "knowledge"):
         logging.getLogger(package).addHandler(notices)
         logging.getLogger(package).setLevel(logging.INFO)
     try:
         app()
-    except (InputError, OSError) as error:
+    except (InputError, KnowledgeError, OSError) as error:
         # An error from a Ray worker has its traceback in its message, and its own text in `cause`.
         sys.exit(f"chunker: {printable(str(getattr(error, 'cause', error)))}")

@@ -16,7 +16,9 @@ _NEEDED = ("gymnasium", "ray", "sb3_contrib", "tensorboardX")
 
 
 def train(
-    recipe: Annotated[str, typer.Argument(help="policy, triviaqa, coqa, quac, or a TOML file.")],
+    recipe: Annotated[
+        str, typer.Argument(help="policy, triviaqa, coqa, quac, knowledge, or a TOML file.")
+    ],
     data: Annotated[list[Path], typer.Option(help="One or more data files.")],
     out: Annotated[Path, typer.Option(help="A new folder, or that of a run to resume.")],
     steps: Annotated[

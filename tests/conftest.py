@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from agents.knowledge_building import build_knowledge
 from chunker import Reader
 from chunker.encoder.checkpoint import find_checkpoint
 from chunker.encoder.hardware import Hardware
@@ -70,6 +71,15 @@ def four_questions(tmp_path_factory, lighthouse):
     file = tmp_path_factory.mktemp("data") / "four.json"
     file.write_text(json.dumps({"data": [{"paragraphs": [{"context": text, "qas": qas}]}]}))
     return file
+
+
+@pytest.fixture(scope="session")
+def small_knowledge(tmp_path_factory):
+    """A knowledge folder about a few cities, rivers and boats."""
+    folder = tmp_path_factory.mktemp("knowledge")
+    (folder / "places.ttl").write_text(toys.PLACES)
+    build_knowledge([str(folder / "places.ttl")], folder / "base", 1, 0.9, 0)
+    return folder / "base"
 
 
 @pytest.fixture(scope="session")

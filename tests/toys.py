@@ -11,7 +11,7 @@ from chunker import Document, Reader
 from chunker.data.examples import Example
 from chunker.encoder.head import AnswerHead
 from chunker.encoder.module import SpanEncoder
-from chunker.encoder.prepare import open_tokenizer
+from chunker.encoder.prepare import open_inputs
 from chunker.encoder.probes import LogitScale
 from chunker.encoder.protocol import Output
 from chunker.encoder.torch_encoder import TorchEncoder
@@ -24,6 +24,17 @@ from chunker.reading.loop import ReadingLoop
 from chunker.reading.spans import CANDIDATES
 
 WINDOW = 64
+PLACES = """\
+@prefix : <http://example.org/> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+:ny a :City ; rdfs:label "Nueva York"@es, "New York"@en ; :liesOn :hudson .
+:york a :City ; rdfs:label "York" ; :population 200000 .
+:zurich a :City ; rdfs:label "Zürich" .
+:hudson a :River ; rdfs:label "Hudson" .
+:ferry rdfs:subClassOf :SailingShip ; skos:prefLabel "ferry" ; skos:altLabel "packet" .
+:needle :foundIn [ :madeOf :hay ] .
+"""
 
 
 def fill(count):
@@ -101,9 +112,8 @@ def haystack(needle_at, length=640):
 def unexported_reader(folder):
     """A trained folder run in PyTorch, which spares a test the seconds that exporting takes."""
     module = SpanEncoder(find_model(folder)[0])
-    tokenizer, longest = open_tokenizer(module)
     encoder = TorchEncoder(module, "cpu", "fp32")
-    head = AnswerHead(tokenizer, encoder, LogitScale(), longest, folder, module.extras)
+    head = AnswerHead(open_inputs(module), encoder, LogitScale(), folder, module.extras)
     return Reader(
         head, NavigatorModules.load(folder).live(Settings.load(folder), load_lexicon(folder))
     )

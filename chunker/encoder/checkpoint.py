@@ -9,8 +9,9 @@ from chunker.storage import digest
 
 log = logging.getLogger(__name__)
 
-HEADS = "heads.safetensors"
+HEADS, NAMES = "heads.safetensors", "names-{}.safetensors"
 
+_OURS = [HEADS, NAMES.format("*")]
 _SETTINGS = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]
 _TOKENIZERS = ["tokenizer.json", "vocab.*", "*.model"]
@@ -23,7 +24,7 @@ class Checkpoint:
 
     @property
     def files(self) -> list[Path]:
-        patterns = [*_SETTINGS, *_WEIGHTS, HEADS]
+        patterns = [*_SETTINGS, *_WEIGHTS, *_OURS]
         return sorted({file for pattern in patterns for file in self.folder.glob(pattern)})
 
     @property
@@ -91,7 +92,7 @@ def _download(name: str) -> Path:
     log.warning("Downloading %s. This happens once.", name)
     try:
         # Weights come last, so that a folder with weights is a whole one.
-        folder = Path(snapshot_download(name, allow_patterns=[*_SETTINGS, HEADS]))
+        folder = Path(snapshot_download(name, allow_patterns=[*_SETTINGS, *_OURS]))
         for weights in _WEIGHTS:
             if _lacking(folder):
                 snapshot_download(name, allow_patterns=weights)

@@ -13,11 +13,9 @@ from chunker.encoder.protocol import padded
 from chunker.text.tokenizer import EncoderInput
 from chunker.torch_runtime import export, quiet
 
-_INPUTS = ("input_ids", "token_type_ids", "text_mask")
-
 
 def export_fp32(encoder: SpanEncoder, file: Path) -> None:
-    export(encoder, dict.fromkeys(_INPUTS, (1, None)), torch.int64, file)
+    export(encoder, shapes := _shapes(encoder), file, integers=shapes)
 
 
 def export_int8(encoder: SpanEncoder, samples: Sequence[EncoderInput], file: Path) -> None:
@@ -40,6 +38,12 @@ def export_int8(encoder: SpanEncoder, samples: Sequence[EncoderInput], file: Pat
         )
 
 
+def _shapes(encoder: SpanEncoder) -> dict[str, tuple[int | None, ...]]:
+    columns = encoder.extras.note_columns
+    plain = dict.fromkeys(("input_ids", "token_type_ids", "text_mask"), (1, None))
+    return {**plain, "notes": (1, None, columns)} if columns else {**plain}
+
+
 @torch.no_grad()
 def _smooth_outliers(encoder: SpanEncoder, samples: Sequence[EncoderInput]) -> None:
     """Shrink each layer's outsize input channels and grow their weights to match (SmoothQuant).
@@ -55,7 +59,7 @@ def _smooth_outliers(encoder: SpanEncoder, samples: Sequence[EncoderInput]) -> N
     layers = [layer for layer in encoder.eval().modules() if isinstance(layer, nn.Linear)]
     hooks = [layer.register_forward_pre_hook(record) for layer in layers]
     for sample in samples:
-        encoder(*(torch.from_numpy(padded([sample])[name]) for name in _INPUTS))
+        encoder(**{name: torch.from_numpy(padded([sample])[name]) for name in _shapes(encoder)})
     for hook in hooks:
         hook.remove()
 

@@ -6,17 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from chunker.arrays import Floats, Ints
+from chunker.arrays import Floats
 from chunker.encoder import prepared
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.hardware import Hardware
+from chunker.encoder.inputs import Inputs, annotators
 from chunker.encoder.labels import Extras
 from chunker.encoder.probes import LogitScale
 from chunker.encoder.protocol import Encoder
 from chunker.encoder.read_cache import CachedEncoder
-from chunker.errors import UnaskableError
 from chunker.storage import cache_root, cached_folder, digest
-from chunker.text.tokenizer import Tokenizer
+from chunker.text.tokenizer import EncoderInput, Tokenizer
 
 log = logging.getLogger(__name__)
 
@@ -36,11 +36,9 @@ class SpanLogits:
 
 @dataclass(frozen=True)
 class AnswerHead:
-    tokenizer: Tokenizer
+    inputs: Inputs
     encoder: Encoder
     scale: LogitScale
-    longest: int
-    """The most tokens that a question and a window may have together."""
     folder: Path
     """Where the prepared model lies. Its name stands for the weights and the precision."""
     extras: Extras
@@ -57,28 +55,26 @@ class AnswerHead:
         key = digest(prepared.VERSION, checkpoint.fingerprint, on_cpu, hardware.precision)
         folder = cached_folder(f"encoders/{key}", build)
         settings = json.loads((folder / prepared.SETTINGS).read_text())
+        definition = (folder / prepared.TOKENIZER).read_text("utf-8")
+        tokenizer = Tokenizer(definition, settings["unknown_id"])
+        extras = Extras(**settings.get("extras", {}))
         return cls(
-            Tokenizer((folder / prepared.TOKENIZER).read_text("utf-8"), settings["unknown_id"]),
+            Inputs(tokenizer, settings["longest"], annotators(extras, checkpoint.folder)),
             prepared.open_encoder(checkpoint, hardware, folder),
             LogitScale(**settings["scale"]),
-            settings["longest"],
             folder,
-            Extras(**settings.get("extras", {})),
+            extras,
         )
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.inputs.tokenizer
 
     def with_read_cache(self) -> "AnswerHead":
         file = cache_root() / "reads" / f"{self.folder.name}.sqlite"
         return replace(self, encoder=CachedEncoder(self.encoder, file))
 
-    def read(self, pairs: Sequence[tuple[Ints, Ints]]) -> list[SpanLogits]:
-        """Read (question, window) pairs of token ids, as one batch."""
-        for question, window in pairs:
-            if len(question) + len(window) > self.longest:
-                raise UnaskableError(
-                    f"a question of {len(question)} tokens and a window of {len(window)} "
-                    f"are over this model's limit of {self.longest}"
-                )
-        inputs = [self.tokenizer.pair(question, window) for question, window in pairs]
+    def read(self, inputs: Sequence[EncoderInput]) -> list[SpanLogits]:
         return [
             SpanLogits(
                 starts=spans[given.text, 0],

@@ -13,6 +13,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 YES_OR_NO: dict[str, Kind] = {"yes": "yes", "no": "no"}
 """The answers that are a kind of their own."""
 
+CONCEPTS_A_TOKEN = 8
+
 
 @dataclass(frozen=True)
 class Extras:
@@ -23,6 +25,12 @@ class Extras:
     vector_size: int = 0
     identity: str | None = None
     """Names the training run, since a chunk vector means nothing to another run's networks."""
+    concepts: Sequence[int] = ()
+    """For each knowledge base that the knowledge head attends over, how many concepts it has."""
+
+    @property
+    def note_columns(self) -> int:
+        return CONCEPTS_A_TOKEN * len(self.concepts)
 
     @property
     def label_count(self) -> int:

@@ -12,9 +12,10 @@ from torch import Tensor, nn
 
 from chunker.arrays import Floats
 from chunker.encoder.checkpoint import HEADS, Checkpoint
-from chunker.encoder.extra_heads import ExtraHeads
+from chunker.encoder.inputs import Annotator, annotators
 from chunker.encoder.labels import Extras
 from chunker.errors import ModelError, first_line
+from chunker.heads.extra import ExtraHeads
 from chunker.torch_runtime import quiet
 
 
@@ -42,6 +43,7 @@ class SpanEncoder(nn.Module):
                 self.heads.load_state_dict(load_file(checkpoint.folder / HEADS))
         except Exception as error:  # Each file format brings its own exception types.
             raise ModelError(f"cannot open {checkpoint.name}: {first_line(error)}") from error
+        self.annotators = annotators(self.extras, checkpoint.folder)
         if report["missing_keys"] and not to_train:
             raise ModelError(
                 f"{checkpoint.name} has no trained answer head: "
@@ -50,17 +52,23 @@ class SpanEncoder(nn.Module):
         takes_types = "token_type_ids" in inspect.signature(self.model.forward).parameters
         self._uses_types = takes_types and getattr(self.model.config, "type_vocab_size", 2) > 1
 
-    def plug_in(self, extras: Extras) -> None:
+    def plug_in(self, extras: Extras, annotators: tuple[Annotator, ...]) -> ExtraHeads:
         """Add heads for `extras`. Those that it already has keep their weights, if they fit."""
         heads = ExtraHeads(self.model.config.hidden_size, extras)
+        if heads.changes_tokens and not hasattr(self.model, "qa_outputs"):
+            raise ModelError(f"{self.checkpoint.name} has no plain span layer to put a head before")
         if self.heads:
-            same_labels = extras.places() == self.extras.places()
+            same_labels, own = extras.places() == self.extras.places(), heads.state_dict()
             kept = {
-                k: v for k, v in self.heads.state_dict().items() if same_labels or "label" not in k
+                name: weight
+                for name, weight in self.heads.state_dict().items()
+                if name in own and own[name].shape == weight.shape
+                if same_labels or "label" not in name
             }
             heads.load_state_dict(kept, strict=False)
-        self.heads, self.extras = heads, extras
+        self.heads, self.extras, self.annotators = heads, extras, annotators
         self.model.config.chunker_extras = asdict(extras)
+        return heads
 
     def forward(
         self,
@@ -68,6 +76,7 @@ class SpanEncoder(nn.Module):
         token_type_ids: Tensor,
         text_mask: Tensor,
         attention_mask: Tensor | None = None,
+        notes: Tensor | None = None,  # (batch, token, column)
     ) -> tuple[Tensor, ...]:
         """The fields of an `Output`, for a batch."""
         types = {"token_type_ids": token_type_ids} if self._uses_types else {}
@@ -78,7 +87,11 @@ class SpanEncoder(nn.Module):
             **types,
         )
         spans = torch.stack([output.start_logits, output.end_logits], dim=-1)  # (batch, token, 2)
-        return (spans, self.heads(output.hidden_states[-1], text_mask)) if self.heads else (spans,)
+        if not self.heads:
+            return (spans,)
+        real = torch.ones_like(text_mask) if attention_mask is None else attention_mask
+        hidden, extras = self.heads(output.hidden_states, text_mask > 0, real > 0, notes)
+        return self.model.qa_outputs(hidden) if self.heads.changes_tokens else spans, extras
 
     def embedding_table(self) -> Floats:
         table: Floats = self.model.get_input_embeddings().weight.detach().numpy()
@@ -91,3 +104,5 @@ class SpanEncoder(nn.Module):
             shutil.copyfile(file, folder / file.name)
         if self.heads:
             save_file(self.heads.state_dict(), folder / HEADS)
+        for annotator in self.annotators:
+            annotator.save(folder)

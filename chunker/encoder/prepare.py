@@ -11,6 +11,7 @@ import transformers
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.export import export_fp32, export_int8
 from chunker.encoder.hardware import Hardware
+from chunker.encoder.inputs import Inputs
 from chunker.encoder.module import SpanEncoder
 from chunker.encoder.prepared import GRAPH, SETTINGS, TOKENIZER, open_encoder
 from chunker.encoder.probes import measure_scale, probe_inputs
@@ -21,8 +22,7 @@ from chunker.torch_runtime import quiet
 log = logging.getLogger(__name__)
 
 
-def open_tokenizer(module: SpanEncoder) -> tuple[Tokenizer, int]:
-    """The checkpoint's tokenizer, and the most tokens of question and text that the model takes."""
+def open_inputs(module: SpanEncoder) -> Inputs:
     checkpoint = module.checkpoint
     try:
         with quiet():
@@ -36,26 +36,27 @@ def open_tokenizer(module: SpanEncoder) -> tuple[Tokenizer, int]:
         ) from error
     # RoBERTa's table has two positions that no token can take.
     positions = getattr(module.model.config, "max_position_embeddings", 514) - 2
-    return tokenizer, min(positions, original.model_max_length) - tokenizer.special_count
+    longest = min(positions, original.model_max_length) - tokenizer.special_count
+    return Inputs(tokenizer, longest, module.annotators)
 
 
 def prepare(checkpoint: Checkpoint, hardware: Hardware, folder: Path) -> None:
     module = SpanEncoder(checkpoint, "eager")  # Eager attention exports to plain products.
-    tokenizer, longest = open_tokenizer(module)
-    (folder / TOKENIZER).write_text(tokenizer.definition, "utf-8")
+    inputs = open_inputs(module)
+    (folder / TOKENIZER).write_text(inputs.tokenizer.definition, "utf-8")
     if hardware.device == "cpu":
         try:
             if hardware.precision == "int8":
-                export_int8(module, probe_inputs(tokenizer, longest, related=True), folder / GRAPH)
+                export_int8(module, probe_inputs(inputs, related=True), folder / GRAPH)
             else:
                 export_fp32(module, folder / GRAPH)
         except torch.onnx.OnnxExporterError:
             log.warning("%s cannot be exported, so it runs in PyTorch, in fp32.", checkpoint.name)
 
-    scale = measure_scale(open_encoder(checkpoint, hardware, folder), tokenizer, longest)
+    scale = measure_scale(open_encoder(checkpoint, hardware, folder), inputs)
     settings = {
-        "unknown_id": tokenizer.unknown_id,
-        "longest": longest,
+        "unknown_id": inputs.tokenizer.unknown_id,
+        "longest": inputs.longest,
         "scale": asdict(scale),
         "extras": asdict(module.extras),
     }

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chunker.encoder.inputs import Inputs
 from chunker.encoder.protocol import Encoder
-from chunker.text.tokenizer import EncoderInput, Tokenizer
+from chunker.text.tokenizer import EncoderInput
 
 _PASSAGES = {
     "The harbour at Velmouth was rebuilt in 1872, after a winter storm carried away the old pier. "
@@ -50,21 +51,21 @@ class LogitScale:
     margin_unit: float = 10.0
 
 
-def probe_inputs(tokenizer: Tokenizer, longest: int, related: bool) -> list[EncoderInput]:
+def probe_inputs(inputs: Inputs, related: bool) -> list[EncoderInput]:
     """Each probe question with its own passage, or else with another."""
-    passages = [tokenizer.encode(passage)[0] for passage in _PASSAGES]
+    passages = list(_PASSAGES)
     return [
-        tokenizer.pair(ids, passages[number if related else number - 1][: longest - len(ids)])
+        inputs.of_texts(question, passages[number if related else number - 1])
         for number, questions in enumerate(_PASSAGES.values())
-        for ids, _ in map(tokenizer.encode, questions)
+        for question in questions
     ]
 
 
-def measure_scale(encoder: Encoder, tokenizer: Tokenizer, longest: int) -> LogitScale:
+def measure_scale(encoder: Encoder, inputs: Inputs) -> LogitScale:
     def typical(related: bool) -> tuple[float, float]:
-        inputs = probe_inputs(tokenizer, longest, related)
+        probes = probe_inputs(inputs, related)
         spans, nulls = [], []
-        for given, (logits, _) in zip(inputs, encoder.read(inputs), strict=True):
+        for given, (logits, _) in zip(probes, encoder.read(probes), strict=True):
             starts, ends = logits[given.text].T
             spans.append((np.maximum.accumulate(starts) + ends).max())
             nulls.append(logits[0].sum())

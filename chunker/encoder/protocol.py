@@ -29,4 +29,9 @@ def padded(inputs: Sequence[EncoderInput], padding_id: int = 0) -> dict[str, Int
         length = len(given.ids)
         ids[row, :length], types[row, :length] = given.ids, given.type_ids
         text[row, given.text] = real[row, :length] = 1
-    return {"input_ids": ids, "token_type_ids": types, "text_mask": text, "attention_mask": real}
+    batch: dict[str, Ints] = {"input_ids": ids, "token_type_ids": types}
+    batch |= {"text_mask": text, "attention_mask": real}
+    if tables := [given.notes for given in inputs if given.notes is not None]:
+        batch["notes"] = np.zeros((*shape, tables[0].shape[1]), np.int64)
+        batch["notes"][real > 0] = np.concatenate(tables)
+    return batch

@@ -34,7 +34,8 @@ class CachedEncoder:
 
 
 def input_key(given: EncoderInput) -> bytes:
-    return hashlib.sha256(given.ids.tobytes() + given.type_ids.tobytes()).digest()
+    parts = (part for part in (given.ids, given.type_ids, given.notes) if part is not None)
+    return hashlib.sha256(b"".join(part.tobytes() for part in parts)).digest()
 
 
 def _pack(output: Output) -> bytes:

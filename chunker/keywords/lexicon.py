@@ -3,7 +3,8 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,15 @@ class Lexicon:
     rarities: dict[str, int]
     relations: dict[str, str]
     """As "term similarity term similarity ...": one string a term loads ten times faster."""
+    synonyms: dict[str, str] = field(default_factory=dict)
+    derivations: dict[str, str] = field(default_factory=dict)
+    members: dict[str, str] = field(default_factory=dict)
+    """For a category such as "city", its members. A name of several words is its first_two."""
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """Each term's row among the word vectors. Row 0 is for all the others."""
+        return {term: row for row, term in enumerate(self.rarities, 1)}
 
     def rarity(self, term: str) -> float:
         """From near 0 for "the" to 1 for a term that training never met."""
@@ -34,8 +44,8 @@ class Lexicon:
         return {term: int(s) / 100 for term, s in zip(fields[::2], fields[1::2], strict=True)}
 
     @classmethod
-    def build(cls, indexes: Iterable[Index], vocabulary: list[str], table: Floats) -> "Lexicon":
-        """Count terms in `indexes`, and relate them through an encoder's embedding `table`."""
+    def build(cls, indexes: Iterable[Index], vectors: dict[str, Floats]) -> "Lexicon":
+        """Count terms in `indexes`, and relate them through their `term_vectors`."""
         counts: Counter[str] = Counter()
         documents: Counter[str] = Counter()
         for index in indexes:
@@ -47,10 +57,11 @@ class Lexicon:
             for term, count in sorted(counts.items())
             if documents[term] >= _MIN_DOCUMENTS
         }
-        return cls(rarities, _relate(vocabulary, table, counts))
+        return cls(rarities, _relate(vectors, counts))
 
 
-def _relate(vocabulary: list[str], table: Floats, counts: Counter[str]) -> dict[str, str]:
+def term_vectors(vocabulary: list[str], table: Floats) -> dict[str, Floats]:
+    """For the terms of a tokenizer's whole words: their mean embedding, centred, of length 1."""
     words = {
         row: token.strip()
         for row, token in enumerate(vocabulary[: len(table)])
@@ -59,13 +70,17 @@ def _relate(vocabulary: list[str], table: Floats, counts: Counter[str]) -> dict[
     rows_of: defaultdict[str, list[int]] = defaultdict(list)
     for row, term in zip(words, to_terms(words.values()), strict=True):
         rows_of[term].append(row)
-    terms = sorted(rows_of, key=lambda term: -counts[term])[:_MAX_RELATED_TERMS]
-    if not terms:
+    if not rows_of:
         return {}
-    vectors = np.stack([table[rows_of[term]].mean(axis=0) for term in terms])
+    vectors = np.stack([table[rows].mean(axis=0) for rows in rows_of.values()])
     vectors -= vectors.mean(axis=0)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
+    return dict(zip(rows_of, vectors, strict=True))
 
+
+def _relate(by_term: dict[str, Floats], counts: Counter[str]) -> dict[str, str]:
+    terms = sorted(by_term, key=lambda term: -counts[term])[:_MAX_RELATED_TERMS]
+    vectors = np.array([by_term[term] for term in terms])
     relations = {}
     for first in range(0, len(terms), 1000):  # In slices, to bound the similarity matrix.
         for own, similarity in enumerate(vectors[first : first + 1000] @ vectors.T, first):

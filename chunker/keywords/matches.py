@@ -39,6 +39,7 @@ _ASKING_WORDS = frozenset({"what", "which", "who", "whom", "whose", "when", "whe
 
 @dataclass(frozen=True)
 class Matches:
+    terms: list[str]
     channels: Floats  # (channels, terms, sentences)
     term_features: Floats  # (terms, TERM_FEATURES)
     weights: Floats
@@ -76,6 +77,7 @@ def match(question: Question, index: Index, lexicon: Lexicon) -> Matches:
     ]
     weights = (rarity**2 + 0.01) * [0.01 if term in _ASKING_WORDS else 1 for term in terms]
     return Matches(
+        terms,
         channels,
         np.array(columns, np.float32).T,
         (weights / weights.sum()).astype(np.float32),

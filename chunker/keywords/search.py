@@ -1,5 +1,6 @@
 """One question's view of an index, before anything is read."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
@@ -11,22 +12,45 @@ from chunker.keywords.lexicon import Lexicon
 from chunker.keywords.matches import Matches, match
 from chunker.keywords.question import KINDS, Question
 from chunker.keywords.regions import Regions
+from chunker.keywords.shortlist import shortlist
 from chunker.runtime import Network
 from chunker.text.index import Index, Piece
 
 KEYWORD_FEATURES = len(KINDS) + 7
 
 
+@dataclass(frozen=True)
+class Scorers:
+    """One scores every sentence. The other, if there is one, looks closer at the best few."""
+
+    lexicon: Lexicon
+    sentences: Network
+    words: Network | None = None
+
+    def score_sentences(self, question: Question, index: Index) -> tuple[Matches, Floats]:
+        matches = match(question, index, self.lexicon)
+        (scores,) = self.sentences(
+            channels=matches.channels[None],
+            terms=matches.term_features[None],
+            sentences=index.sentences.features[None],
+            kinds=question.kinds[None],
+        )
+        return matches, scores[0]
+
+
 class Search:
     """Scores every sentence of `index`, which must have some, against `question`."""
 
-    def __init__(
-        self, question: Question, index: Index, lexicon: Lexicon, scorer: Network, window: int
-    ) -> None:
-        matches, scores = _score(question, index, lexicon, scorer)
+    def __init__(self, question: Question, index: Index, scorers: Scorers, window: int) -> None:
+        matches, scores = scorers.score_sentences(question, index)
         odds = _shares(scores)
+        if scorers.words:
+            listed = shortlist(question, index, scorers.lexicon, matches, scores)
+            if count := len(listed.sentences):
+                closer, _ = scorers.words(**{k: row[None] for k, row in listed.inputs.items()})
+                odds[listed.sentences] = odds[listed.sentences].sum() * _shares(closer[0, :count])
         if question.earlier:
-            turns = [_shares(_score(turn, index, lexicon, scorer)[1]) for turn in question.earlier]
+            turns = [_shares(scorers.score_sentences(t, index)[1]) for t in question.earlier]
             odds = odds * nearness(turns)
             odds /= odds.sum()
         self.question, self.index = question, index
@@ -66,19 +90,6 @@ class Search:
             np.log(sentence_length) - 3,
         ]
         return np.array([*self.question.kinds, *summary], np.float32)
-
-
-def _score(
-    question: Question, index: Index, lexicon: Lexicon, scorer: Network
-) -> tuple[Matches, Floats]:
-    matches = match(question, index, lexicon)
-    (scores,) = scorer(
-        channels=matches.channels[None],
-        terms=matches.term_features[None],
-        sentences=index.sentences.features[None],
-        kinds=question.kinds[None],
-    )
-    return matches, scores[0]
 
 
 def _shares(scores: Floats) -> Floats:

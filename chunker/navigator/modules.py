@@ -9,6 +9,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import nn
 
+from chunker.keywords import shortlist
 from chunker.keywords.lexicon import Lexicon
 from chunker.keywords.matches import CHANNELS, TERM_FEATURES
 from chunker.keywords.question import KINDS
@@ -17,6 +18,7 @@ from chunker.navigator.keyword_scorer import KeywordScorer
 from chunker.navigator.navigator import Navigator, Settings
 from chunker.navigator.policy_network import PolicyNetwork
 from chunker.navigator.value_network import ValueNetwork
+from chunker.navigator.word_scorer import WordScorer
 from chunker.reading.assessment import INPUT_SHAPES, MEMORY
 from chunker.reading.observation import OBSERVATION_SIZE
 from chunker.text.sentences import SENTENCE_FEATURES
@@ -27,6 +29,7 @@ class NavigatorModules(nn.Module):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self.keywords = KeywordScorer()
+        self.words = WordScorer(settings.word_vectors) if settings.word_vectors else None
         self.value = ValueNetwork(settings.vector_size)
         self.policy = PolicyNetwork(OBSERVATION_SIZE, len(settings.action_set.names))
 
@@ -43,6 +46,8 @@ class NavigatorModules(nn.Module):
     def take_from(self, other: "NavigatorModules", with_policy: bool) -> None:
         """Start from `other`'s weights. Those for a chunk vector that it lacks start at zero."""
         self.keywords.load_state_dict(other.keywords.state_dict())
+        if self.words and other.words:
+            self.words.load_state_dict(other.words.state_dict())
         widths = {name: weight.shape[-1] for name, weight in self.value.state_dict().items()}
         theirs = other.value.state_dict().items()
         self.value.load_state_dict(
@@ -59,7 +64,7 @@ class NavigatorModules(nn.Module):
 
     def live(self, settings: Settings, lexicon: Lexicon) -> Navigator:
         """A navigator that runs these very modules, and so follows their training."""
-        networks = {name: torch_network(self.get_submodule(name)) for name in navigator.NETWORKS}
+        networks = {name: torch_network(self.get_submodule(name)) for name in settings.networks}
         return Navigator(settings, lexicon, **networks, fingerprint="live")
 
     def export(self, folder: Path) -> None:
@@ -77,4 +82,7 @@ class NavigatorModules(nn.Module):
         if self.value.vector_size:
             inputs["value"]["vectors"] = (None, MEMORY, self.value.vector_size)
         for name, shapes in inputs.items():
-            export(self.get_submodule(name), shapes, torch.float32, folder / f"{name}.onnx")
+            export(self.get_submodule(name), shapes, folder / f"{name}.onnx")
+        if self.words:
+            shapes = {name: (1, *shape) for name, shape in shortlist.INPUTS.items()}
+            export(self.words, shapes, folder / "words.onnx", integers=shortlist.INTEGERS)

@@ -11,6 +11,7 @@ from chunker.errors import InputError, ModelError, first_line
 from chunker.keywords.lexicon import Lexicon
 from chunker.keywords.question import QUESTION_ROOM
 from chunker.keywords.regions import GRID
+from chunker.keywords.search import Scorers
 from chunker.reading.actions import LEARNABLE, Skim, Strides
 from chunker.runtime import Network, onnx_network
 from chunker.storage import cached_folder, digest
@@ -18,7 +19,7 @@ from chunker.storage import cached_folder, digest
 log = logging.getLogger(__name__)
 
 FORMAT = 2
-"""Format 1 lacks `reads`, `vector_size` and `bound_to`, whose defaults are what it meant."""
+"""Format 1 lacks some settings and tables, whose defaults are what it meant."""
 
 SETTINGS, WEIGHTS, LEXICON = "chunker.json", "weights.safetensors", "lexicon.json"
 FILES = (SETTINGS, WEIGHTS, LEXICON)
@@ -29,7 +30,6 @@ OWN_ENCODER = "encoder"
 """A model that was trained on a local checkpoint keeps a copy of it in this subfolder."""
 
 DEFAULT = Path(__file__).parent / "default"
-NETWORKS = ("keywords", "value", "policy")
 
 _EXPORT_VERSION = 1
 """Raise this when a network's code changes, so that old exports go unused."""
@@ -46,6 +46,8 @@ class Settings:
     vector_size: int = 0
     bound_to: str | None = None
     """The identity of the encoder whose chunk vectors the value network reads, if it reads any."""
+    word_vectors: int = 0
+    """The rows of the word scorer's table. With none, there is no word scorer."""
     record: dict[str, Any] = field(default_factory=dict)
     """How it was trained: recipe, data, seed and held-out figures."""
 
@@ -53,6 +55,10 @@ class Settings:
     def action_set(self) -> Skim | Strides:
         actions = LEARNABLE[self.actions]
         return replace(actions, budget=self.reads or actions.budget)
+
+    @property
+    def networks(self) -> tuple[str, ...]:
+        return ("keywords", "value", "policy", *["words"] * bool(self.word_vectors))
 
     @classmethod
     def load(cls, folder: Path) -> "Settings":
@@ -74,6 +80,11 @@ class Navigator:
     policy: Network
     fingerprint: str
     """Stands for the stored weights and lexicon."""
+    words: Network | None = None
+
+    @property
+    def scorers(self) -> Scorers:
+        return Scorers(self.lexicon, self.keywords, self.words)
 
     @classmethod
     def load(cls, folder: Path = DEFAULT) -> "Navigator":
@@ -84,10 +95,10 @@ class Navigator:
     @classmethod
     def exported(cls, folder: Path, graphs: Path) -> "Navigator":
         """`graphs` is where `NavigatorModules.export` wrote the networks of `folder`."""
-        lexicon = load_lexicon(folder)
-        networks = {name: onnx_network(graphs / f"{name}.onnx", threads=1) for name in NETWORKS}
+        settings, lexicon = Settings.load(folder), load_lexicon(folder)
+        networks = {n: onnx_network(graphs / f"{n}.onnx", threads=1) for n in settings.networks}
         stored = sha256(b"".join((folder / name).read_bytes() for name in (WEIGHTS, LEXICON)))
-        return cls(Settings.load(folder), lexicon, **networks, fingerprint=stored.hexdigest())
+        return cls(settings, lexicon, **networks, fingerprint=stored.hexdigest())
 
 
 def exported_networks(folder: Path) -> Path:

@@ -13,7 +13,7 @@ _NEVER = -1e4
 
 
 class Standardise(nn.Module):
-    """Centres and scales features as they were in training."""
+    """Centres and scales features as they were in training. One of infinite spread is ignored."""
 
     mean: Tensor
     spread: Tensor
@@ -25,7 +25,8 @@ class Standardise(nn.Module):
 
     def fit(self, rows: Tensor) -> None:
         self.mean = rows.float().mean(dim=0)
-        self.spread = rows.float().std(dim=0, correction=0).clamp(min=0.1)
+        spread = rows.float().std(dim=0, correction=0).clamp(min=0.1)
+        self.spread = self.spread.where(self.spread.isinf(), spread)
 
     def forward(self, features: Tensor) -> Tensor:
         return (features - self.mean) / self.spread
@@ -63,6 +64,13 @@ class ValueNetwork(nn.Module):
         nn.init.zeros_(self.plain_merit.weight)
         # The slope and bias that turn the log-odds of expected overlap into those of being right.
         self.register_buffer("calibration", torch.tensor([1.0, 0.0]))
+
+    def ablate(self, keywords: bool, position_weights: bool) -> None:
+        """Do without the parts that are False."""
+        if not keywords:
+            self.standard_keywords.spread.fill_(torch.inf)
+        if not position_weights:
+            self.position_weights.requires_grad_(False).zero_()
 
     def forward(
         self,

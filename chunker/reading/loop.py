@@ -13,7 +13,7 @@ from chunker.navigator.navigator import Navigator
 from chunker.reading.assessment import assess
 from chunker.reading.episode import Episode, Situation
 from chunker.reading.policies import Policy
-from chunker.reading.read import Read, describe, window_ids
+from chunker.reading.read import Read, describe
 from chunker.text.index import IndexCache, Window
 
 BATCH = 64
@@ -40,12 +40,12 @@ class ReadingLoop:
                 "the text is mostly in a script that this model cannot read: "
                 "choose a model for its language with --model"
             )
-        window, longest = navigator.settings.window, self.head.longest
+        window, longest = navigator.settings.window, self.head.inputs.longest
         if window + GRID > longest:
             raise InputError(f"a window of {window} tokens does not fit this model's {longest}")
         # A long question takes room from the window, and is itself never cut.
         window = min(window, max((longest - len(parsed.ids)) // GRID, 1) * GRID)
-        return Search(parsed, index, navigator.lexicon, navigator.keywords, window)
+        return Search(parsed, index, navigator.scorers, window)
 
     def run(self, episodes: Sequence[Episode], policy: Policy) -> None:
         """Take episodes to their end."""
@@ -70,10 +70,10 @@ class ReadingLoop:
 
     def read(self, wanted: Sequence[tuple[Search, Window]]) -> list[Read]:
         """Read windows as one batch."""
-        pairs = [window_ids(search, window) for search, window in wanted]
+        inputs = [self.head.inputs.of_window(s.question, s.index, window) for s, window in wanted]
         return [
             describe(search, window, logits, self.head.scale)
-            for (search, window), logits in zip(wanted, self.head.read(pairs), strict=True)
+            for (search, window), logits in zip(wanted, self.head.read(inputs), strict=True)
         ]
 
     def _assess(self, episodes: list[Episode]) -> None:

@@ -11,7 +11,7 @@ from chunker.encoder.labels import KIND, KINDS, Kind
 from chunker.encoder.probes import LogitScale
 from chunker.keywords.search import Search
 from chunker.reading.spans import choose_spans
-from chunker.text.index import Index, Piece, Window
+from chunker.text.index import Index, Piece, Window, window_rows
 from chunker.text.tokens import NO_TERM, Mark
 
 POSITIONS = 12
@@ -45,15 +45,6 @@ class Read:
     def margin(self) -> float:
         """The best span over "no answer": about 0 on unrelated text, and 1 on the answer."""
         return float(self.chunk_features[1])
-
-
-def window_rows(window: Window) -> Ints:
-    return np.concatenate([np.arange(piece.start, piece.end) for piece in window])
-
-
-def window_ids(search: Search, window: Window) -> tuple[Ints, Ints]:
-    """The question's and the window's tokens, as the answer head takes them."""
-    return search.question.ids, search.index.tokens.ids[window_rows(window)]
 
 
 def describe(search: Search, window: Window, logits: SpanLogits, scale: LogitScale) -> Read:

@@ -39,6 +39,10 @@ Window = tuple[Piece, ...]
 """What the encoder reads in one pass: usually one piece."""
 
 
+def window_rows(window: Window) -> Ints:
+    return np.concatenate([np.arange(piece.start, piece.end) for piece in window])
+
+
 class Index:
     """The documents' tokens end to end, their sentences, and where each term occurs."""
 
@@ -47,10 +51,13 @@ class Index:
         self.tokens, self.bounds, self._term_ids = tokenize(texts, tokenizer)
         self.sentences = Sentences(self.tokens)
         self.terms = sorted(self._term_ids)
+        self.terms_by_id = list(self._term_ids)
         self.word_rows = np.flatnonzero(self.tokens.terms != NO_TERM).astype(np.int32)
         """The first token of each word."""
         self.unknown_share = self.tokens.marked(Mark.UNKNOWN).sum() / max(len(self.word_rows), 1)
         """The share of words that start with a letter which the tokenizer does not have."""
+        self.notes: dict[object, Ints] = {}
+        """Tables with a row for each token, which annotators make once and keep here."""
         word_terms = self.tokens.terms[self.word_rows]
         self._postings = np.argsort(word_terms, kind="stable").astype(np.int32)
         self._first_posting = np.searchsorted(

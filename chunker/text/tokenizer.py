@@ -18,6 +18,8 @@ class EncoderInput:
     type_ids: Ints
     text: slice
     """Where the text's tokens stand in `ids`."""
+    notes: Ints | None = None
+    """(tokens, columns): what the extra heads are told of each token. 0 is nothing."""
 
 
 class Tokenizer:
@@ -50,16 +52,22 @@ class Tokenizer:
         starts = [start for start, _ in encoding.offsets]
         return np.array(encoding.ids, np.int32), np.array(starts, np.int32)
 
-    def pair(self, question: Ints, text: Ints) -> EncoderInput:
+    def pair(
+        self, question: Ints, text: Ints, notes: tuple[Ints, Ints] | None = None
+    ) -> EncoderInput:
+        """`notes` are those of the question's tokens, and those of the text's."""
         before, _, between, _, after = self._layout_ids
         types = list(self._layout_types)
         types[1], types[3] = np.full(len(question), types[1][0]), np.full(len(text), types[3][0])
         start = len(before) + len(question) + len(between)
-        return EncoderInput(
-            ids=np.concatenate([before, question, between, text, after], dtype=np.int64),
-            type_ids=np.concatenate(types, dtype=np.int64),
-            text=slice(start, start + len(text)),
-        )
+        ids = np.concatenate([before, question, between, text, after], dtype=np.int64)
+        table = None
+        if notes:
+            table = np.zeros((len(ids), notes[1].shape[1]), np.int64)
+            for first, rows in zip((len(before), start), notes, strict=True):
+                table[first : first + len(rows)] = rows
+        type_ids = np.concatenate(types, dtype=np.int64)
+        return EncoderInput(ids, type_ids, slice(start, start + len(text)), table)
 
     def vocabulary(self) -> list[str]:
         """Each token's text, by id, as it would read after another word."""

@@ -1,37 +1,20 @@
 """The installed `chunker` command, in processes of its own."""
 
 import json
-import os
 import shutil
 import socket
-import subprocess
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import pytest
 
 from tests.data_files import COQA, save_json
+from tests.scripts.running import assert_refused, chunker
 from tests.toys import fill
 
-CHUNKER = Path(sys.executable).with_name("chunker")
 MASONS = "Who was the foreman of the masons?"
 
 pytestmark = pytest.mark.usefixtures("reader")  # So that the default model is already prepared.
-
-
-def chunker(*arguments, under=(), typed="", **environment):
-    command = [*under, CHUNKER, *map(str, arguments)]
-    return subprocess.run(
-        command, input=typed, capture_output=True, text=True, env=os.environ | environment
-    )
-
-
-def assert_refused(process, cause):
-    assert (process.returncode, process.stdout) == (1, "")
-    assert process.stderr.count("\n") == 1
-    assert cause in process.stderr
 
 
 def test_ask_shows_the_answer_its_place_and_what_was_read(lighthouse):

@@ -17,6 +17,8 @@ from chunker.encoder.module import SpanEncoder
 from chunker.encoder.probes import probe_inputs
 from chunker.encoder.read_cache import CachedEncoder
 from chunker.encoder.torch_encoder import TorchEncoder
+from chunker.keywords.question import Question
+from chunker.text.index import Index, Piece
 from tests import toys
 
 
@@ -29,7 +31,7 @@ def logits(encoder, inputs):
 
 
 def probes(head):
-    return probe_inputs(head.tokenizer, head.longest, related=True)
+    return probe_inputs(head.inputs, related=True)
 
 
 def in_pytorch(name, device="cpu", precision="fp32"):
@@ -122,8 +124,10 @@ def test_damaged_and_incomplete_checkpoints_are_refused(tiny_checkpoint, tmp_pat
 
 
 def test_input_past_the_models_length_is_refused(tiny_head):
+    index = Index(("hay " * 500,), tiny_head.tokenizer)
+    question = Question.parse("hay " * 100, index, tiny_head.tokenizer)
     with pytest.raises(InputError, match="limit of 507"):
-        tiny_head.read([(np.full(100, 5), np.full(408, 5))])
+        tiny_head.inputs.of_window(question, index, (Piece(0, 0, 408),))
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from chunker import InputError
-from chunker.keywords.lexicon import Lexicon
+from chunker.keywords.lexicon import Lexicon, term_vectors
 from chunker.keywords.matches import CHANNELS, match
 from chunker.keywords.question import Question
 from chunker.text.index import Index
@@ -54,6 +54,8 @@ def test_a_question_that_shares_no_word_is_still_searched_for(reader):
 def test_the_lexicon_relates_terms_whose_embeddings_are_close(tokenizer):
     vocabulary = [" ship", " boats", " cake", " bread", "ing"]
     table = np.array([[1, 0], [1, 0.1], [0, 1], [0.1, 1], [1, 0]])
-    lexicon = Lexicon.build([Index(("the the the ship",), tokenizer)] * 3, vocabulary, table)
+    lexicon = Lexicon.build(
+        [Index(("the the the ship",), tokenizer)] * 3, term_vectors(vocabulary, table)
+    )
     assert list(lexicon.relatives("ship")) == ["boat"]
     assert lexicon.rarity("the") < lexicon.rarity("ship") < lexicon.rarity("unseen") == 1

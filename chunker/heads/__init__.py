@@ -1,0 +1,1 @@
+"""The PyTorch heads that training plugs into an encoder."""

@@ -1,0 +1,1 @@
+"""What the heads are told of each token, besides its id."""
