@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
+from agents.value_training import Memory
 from chunker.effort import PRICES
 from chunker.reading.episode import Episode
 from chunker.reading.loop import BATCH, ReadingLoop
@@ -26,6 +27,10 @@ class Outcomes:
             loop.run(episodes[first : first + BATCH], policy)
         self._ended: list[tuple[Task, Episode]] = list(zip(tasks, episodes, strict=True))
 
+    @property
+    def memories(self) -> list[Memory]:
+        return [(task, episode.memory) for task, episode in self._ended]
+
     def f1(self, abstain_below: float | None) -> float:
         return fmean(task.final_f1(episode, abstain_below) for task, episode in self._ended)
 
@@ -39,13 +44,15 @@ class Outcomes:
         return self.f1(abstain_below) - fmean(e.price * len(e.trail) for _, e in self._ended)
 
     def affordable_threshold(self) -> float:
-        """The highest at which abstaining costs `ABSTENTION_COST` on the answerable tasks."""
-        answerable = [(task, episode) for task, episode in self._ended if task.example.answers]
+        """The highest that, by itself, costs `ABSTENTION_COST` on the answerable tasks."""
+        scored = [
+            (t.final_f1(e), e.best[1]) for t, e in self._ended if t.example.answers and e.best
+        ]
 
         def cost(threshold: float) -> float:
-            return fmean(t.final_f1(e) - t.final_f1(e, threshold) for t, e in answerable)
+            return fmean(f1 * (score < threshold) for f1, score in scored)
 
-        affordable = (t for t in _THRESHOLDS if answerable and cost(t) <= ABSTENTION_COST)
+        affordable = (t for t in _THRESHOLDS if scored and cost(t) <= ABSTENTION_COST)
         return max(affordable, default=0.0)
 
     def best_threshold(self) -> float:

@@ -7,28 +7,24 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from agents.answer_loss import Reading, answer_loss
+from agents.answer_loss import Reading, answer_loss, evidence_loss
 from agents.joint_model import JointModel
 from agents.recipes import JointRecipe
 from agents.recording import RecordingEncoder
 from agents.reinforce import Move, choices, objectives, returns
 from agents.supervised import Table
-from agents.value_training import choice_loss, labelled_row, value_loss, value_outputs
+from agents.value_training import Memory, choice_loss, labelled_row, value_loss, value_outputs
+from agents.warm_up import fixed_windows
 from chunker.data.examples import Example
 from chunker.encoder.head import AnswerHead
+from chunker.reading.actions import JOIN
 from chunker.reading.assessment import MEMORY, STATE_SIZE
 from chunker.reading.observation import observe
-from chunker.reading.read import Read
 from chunker.text.index import Window
 from envs.chunking import Trial, draw_price
 from envs.tasks import Task, make_tasks, read_for_tasks
 
 _ENTROPY_BONUS = 0.002
-_FLOOR = 0.02
-"""Added to windows' keyword probabilities when they are drawn, so that any may be."""
-
-Memory = tuple[Task, list[Read]]
-"""What the value network was shown after a read."""
 
 
 class MicroBatch:
@@ -48,16 +44,17 @@ class MicroBatch:
         self._tasks = make_tasks(examples, self._loop, may_be_none=True)
 
     def warm_up_losses(self, recipe: JointRecipe) -> dict[str, Tensor]:
-        wanted = [(t, window) for t in self._tasks for window in self._fixed_windows(t, recipe)]
+        wanted = [(t, w) for t in self._tasks for w in fixed_windows(t, recipe, self._rng)]
         if not wanted:
             return {}
         read_for_tasks(wanted, self._loop)
         # These windows nearly always hold the answer. That would spoil the value network's
         # probabilities, but not its choice among their spans, which differs from set to set.
-        memories = [(t, list(t.reads.values())[:MEMORY]) for t in self._tasks if t.reads]
+        kept = slice(-1, None) if recipe.heads.evidence else slice(MEMORY)  # The joined one alone.
+        memories = [(t, list(t.reads.values())[kept]) for t in self._tasks if t.reads]
         table = self._value_table(memories, [1.0] * len(memories))
         choice = choice_loss(value_outputs(self._model.navigator.value, table), table)
-        return {"answer": self._answer_loss(), "choice": choice.sum()}
+        return self._reader_losses(recipe) | {"choice": choice.sum()}
 
     def joint_losses(self, recipe: JointRecipe) -> dict[str, Tensor]:
         if not self._tasks:
@@ -67,7 +64,7 @@ class MicroBatch:
         weights = [1 / len(own) for _, own in played for _ in own]
         table = self._value_table(memories, weights)
         outputs = value_outputs(self._model.navigator.value, table)
-        losses = {"answer": self._answer_loss(), "value": value_loss(outputs, table).sum()}
+        losses = self._reader_losses(recipe) | {"value": value_loss(outputs, table).sum()}
 
         # Each move was chosen on the memory of the same number. An episode's last may have none.
         states = outputs[-1][range(len(memories)), [len(reads) - 1 for _, reads in memories]]
@@ -84,25 +81,6 @@ class MicroBatch:
                 policy, observations, moves, earned, _ENTROPY_BONUS
             ).sum()
         return losses
-
-    def _fixed_windows(self, task: Task, recipe: JointRecipe) -> list[Window]:
-        """Of the windows a fixed stride apart, one with the answer and a few without."""
-        regions = task.search.regions
-        tiles: list[Window] = [(piece,) for piece in regions.tiles(recipe.warm_up_stride)]
-        hits = [window for window in tiles if task.answers_in(window)]
-        misses = [window for window in tiles if not task.touches_answer(window)]
-        count = int(recipe.warm_up_misses + self._rng.random()) + (not hits)
-        # An alias occurs in many places, and the keywords say which are likely to be meant.
-        return [*self._draw(task, hits, 1), *self._draw(task, misses, count)]
-
-    def _draw(self, task: Task, windows: list[Window], count: int) -> list[Window]:
-        if not windows:
-            return []
-        starts, ends = np.array([(piece.start, piece.end) for (piece,) in windows]).T
-        odds = task.search.regions.mass(starts, ends, task.search.probabilities)
-        odds = odds.clip(0) + _FLOOR / len(windows)
-        count = min(count, len(windows))
-        return [windows[n] for n in self._rng.choice(len(windows), count, False, odds / odds.sum())]
 
     def _play(self, recipe: JointRecipe) -> list[tuple[list[Move], list[Memory]]]:
         """One episode a task, with sampled actions."""
@@ -127,7 +105,7 @@ class MicroBatch:
                 trial, (moves, memories) = trials[number], played[number]
                 _, paid = trial.outcome()
                 moves.append(Move(move[0], move[1], move[2], paid["gain"], paid["carry"]))
-                if not trial.episode.has_stopped:
+                if not trial.episode.has_stopped or trial.episode.trail[-1].action == JOIN:
                     memories.append((trial.task, list(trial.episode.memory)))
         return played
 
@@ -145,17 +123,20 @@ class MicroBatch:
         }
         table["vectors"] = torch.zeros_like(table["vectors"])
         for number, (task, reads) in enumerate(memories):
-            extras = torch.stack([self._reading(task, read.window).extras for read in reads])
-            table["vectors"][number, : len(reads)] = extras[:, layout.label_count :]
+            vectors = torch.stack(
+                [self._reading(task, r.window).extras[layout.vector] for r in reads]
+            )
+            table["vectors"][number, : len(reads)] = vectors
         return table
 
-    def _answer_loss(self) -> Tensor:
-        losses = [
-            answer_loss(t, {w: self._reading(t, w) for w in t.reads}, self._model.encoder.extras)
-            for t in self._tasks
-            if t.reads
-        ]
-        return torch.stack(losses).sum()
+    def _reader_losses(self, recipe: JointRecipe) -> dict[str, Tensor]:
+        read = [(t, {w: self._reading(t, w) for w in t.reads}) for t in self._tasks if t.reads]
+        answers = [answer_loss(*pair, self._model.encoder.extras) for pair in read]
+        losses = {"answer": recipe.answer_weight * torch.stack(answers).sum()}
+        if recipe.heads.evidence:
+            evidence = torch.stack([evidence_loss(*pair) for pair in read]).sum()
+            losses["evidence"] = recipe.evidence_weight * evidence
+        return losses
 
     def _reading(self, task: Task, window: Window) -> Reading:
         question, index = task.search.question, task.search.index

@@ -1,5 +1,6 @@
 """The encoder and the navigator as one module, for joint training."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,14 +9,16 @@ from torch import nn
 
 from agents.recipes import JointRecipe
 from chunker.arrays import Array
+from chunker.data.breakdown import FACETS
 from chunker.data.sets.quac import LABELS
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.head import AnswerHead
-from chunker.encoder.labels import KIND, KINDS, Extras
+from chunker.encoder.labels import ASKS, KIND, KINDS, Extras
 from chunker.encoder.module import SpanEncoder
 from chunker.encoder.prepare import open_inputs
 from chunker.encoder.probes import measure_scale
 from chunker.encoder.torch_encoder import TorchEncoder
+from chunker.heads.pointer import PointerReader
 from chunker.navigator.modules import NavigatorModules
 from chunker.navigator.navigator import OWN_ENCODER, Settings, load_lexicon, window_for
 from chunker.notes.concepts import Concepts
@@ -25,6 +28,9 @@ from chunker.text.index import STREAMING_TOKENS, IndexCache
 from knowledge.names import Names
 
 VECTOR_SIZE = 16
+
+_LABELS: dict[str, Sequence[str]] = {KIND: KINDS, ASKS: FACETS["question_word"], **LABELS}
+_LAYER = re.compile(r"\.(\d+)\.")
 
 Knowledge = Sequence[tuple[Names, Array]]
 """Each knowledge base's names and concept vectors."""
@@ -59,19 +65,39 @@ class JointModel(nn.Module):
         same_actions = theirs.actions == recipe.actions
         self.navigator.take_from(NavigatorModules.load(start), with_policy=same_actions)
         self.navigator.value.ablate(recipe.keywords, recipe.position_weights)
+        self._freeze(recipe.frozen_layers)
         self.inputs = open_inputs(self.encoder)
         self._indexes = IndexCache(self.inputs.tokenizer, STREAMING_TOKENS)
 
+    def begin_step(self, step: int, recipe: JointRecipe) -> None:
+        """A hierarchical reader's two encoders are one until its second stage."""
+        encoder = self.encoder
+        encoder.shares_one_encoder = step < recipe.stage_one_steps
+        if encoder.sketchy and step == recipe.stage_one_steps:
+            encoder.sketchy.load_state_dict(encoder.model.base_model.state_dict())
+
+    def _freeze(self, layers: int) -> None:
+        for scorer in filter(None, (self.navigator.keywords, self.navigator.words)):
+            scorer.requires_grad_(False)
+        if isinstance(self.encoder.model, PointerReader):
+            self.encoder.model.word_vectors.requires_grad_(False)
+            return
+        for name, weight in (
+            pair for body in self.encoder.bodies for pair in body.named_parameters()
+        ):
+            layer = _LAYER.search(name)
+            depth = int(layer[1]) if layer else 0 if "embeddings" in name else None
+            weight.requires_grad_(depth is None or depth >= layers)
+
     def _plug_in(self, recipe: JointRecipe, identity: str, knowledge: Knowledge | None) -> None:
         """With no `knowledge`, the checkpoint keeps its own."""
-        concepts, annotators = self.encoder.extras.concepts, self.encoder.annotators
+        counts, concepts = self.encoder.extras.concepts, None
         if knowledge is not None:
-            concepts = [len(vectors) for _, vectors in knowledge]
-            annotators = (Concepts([names for names, _ in knowledge]),) if knowledge else ()
-        labels: dict[str, Sequence[str]] = {
-            name: {KIND: KINDS, **LABELS}[name] for name in recipe.labels
-        }
-        heads = self.encoder.plug_in(Extras(labels, VECTOR_SIZE, identity, concepts), annotators)
+            counts = [len(vectors) for _, vectors in knowledge]
+            concepts = Concepts([names for names, _ in knowledge])
+        labels: dict[str, Sequence[str]] = {name: _LABELS[name] for name in recipe.labels}
+        layout = Extras(labels, VECTOR_SIZE, identity, counts, recipe.heads)
+        heads = self.encoder.plug_in(layout, concepts)
         if knowledge and heads.knowledge:
             heads.knowledge.fill([torch.tensor(vectors) for _, vectors in knowledge])
         if not recipe.position_weights:

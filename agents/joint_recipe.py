@@ -85,8 +85,7 @@ def _evaluate(learner: Learner, examples: list[Example]) -> snapshot.State:
     navigator = copy.deepcopy(learner.model.navigator).cpu()
     loop = learner.model.loop(learner.head, navigator)
     tasks = make_tasks(examples, loop)
-    Outcomes(tasks, loop)  # Calibration needs the reads that this leaves in the tasks.
-    calibrate(navigator.value, tasks)
+    calibrate(navigator.value, Outcomes(tasks, loop).memories)
     outcomes = Outcomes(tasks, loop)
     threshold = outcomes.best_threshold()
     return {

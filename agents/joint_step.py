@@ -1,6 +1,5 @@
 """The optimiser step of joint training. It is the same alone and among data-parallel workers."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -19,7 +18,6 @@ from chunker.encoder.head import AnswerHead
 
 _WARM_UP_LOSSES, _JOINT_LOSSES = ("answer", "choice"), ("answer", "value", "policy")
 _RISING_SHARE = 0.1
-_LAYER = re.compile(r"\.(\d+)\.")
 
 
 def place() -> tuple[int, int]:
@@ -34,15 +32,9 @@ class Learner:
         self._recipe, self.model = recipe, model.to(device)
         self._autocast = _autocast_type(recipe.mixed_precision, device)
         self._scaler = torch.GradScaler(device.type, enabled=self._autocast == torch.float16)
-        for scorer in filter(None, (model.navigator.keywords, model.navigator.words)):
-            scorer.requires_grad_(False)
-        for name, weight in model.encoder.model.named_parameters():
-            layer = _LAYER.search(name)
-            depth = int(layer[1]) if layer else 0 if "embeddings" in name else None
-            weight.requires_grad_(depth is None or depth >= recipe.frozen_layers)
         assert model.encoder.heads is not None
         parts = [
-            (model.encoder.model, recipe.learning_rate, 0.01),
+            (nn.ModuleList(model.encoder.bodies), recipe.learning_rate, 0.01),
             (model.encoder.heads, recipe.head_learning_rate, 0.0),
             (model.navigator, recipe.navigator_learning_rate, 0.0),
         ]
@@ -67,6 +59,7 @@ class Learner:
         recipe, (rank, workers) = self._recipe, place()
         totals: Counter[str] = Counter()
         head, is_warming_up = self.head, self.steps < recipe.warm_up_steps
+        self.model.begin_step(self.steps, recipe)
         self._optimiser.zero_grad()
         size = min(recipe.micro_batch, max(len(examples) // workers, 1))
         for first in range(0, len(examples), size)[rank::workers]:
@@ -81,7 +74,8 @@ class Learner:
                 torch.autograd.backward(self._scaler.scale(total))
             totals.update({name: loss.item() / len(examples) for name, loss in losses.items()})
 
-        names = _WARM_UP_LOSSES if is_warming_up else _JOINT_LOSSES
+        names = [*(_WARM_UP_LOSSES if is_warming_up else _JOINT_LOSSES)]
+        names += ["evidence"] * recipe.heads.evidence
         sums = torch.tensor(
             [float(totals[name]) for name in names], device=self.model.encoder.model.device
         )

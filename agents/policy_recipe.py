@@ -97,7 +97,7 @@ class PolicyTraining:
             log.info("Training the value network on %d questions.", len(train))
             torch.manual_seed(recipe.seed)
             train_value(self._modules.value, train, recipe.value_epochs, random.Random(recipe.seed))
-            calibrate(self._modules.value, held_out)
+            calibrate(self._modules.value, [(t, list(t.reads.values())) for t in held_out])
             self._save("value")
 
         log.info("Training the policy with %s for %d steps.", recipe.agent, recipe.steps)
@@ -173,7 +173,8 @@ class PolicyTraining:
             examples += short_misses(examples, random.Random(seed))
         tasks = make_tasks(examples, loop)
         if recipe.actions == "skim" or not recipe.policy_only:
-            read_ahead(tasks, loop, as_menus=recipe.actions == "skim")
+            hops = loop.head.extras.heads.evidence  # Where they lead cannot be known ahead.
+            read_ahead(tasks, loop, as_menus=recipe.actions == "skim" and not hops)
         return tasks
 
     def _learn_policy(self, tasks: list[Task], held_out: list[Task], loop: ReadingLoop) -> None:

@@ -19,11 +19,13 @@ from pydantic import (
 )
 
 from chunker.data.layout import explain
+from chunker.encoder.labels import Heads
 from chunker.errors import InputError
 from chunker.keywords.regions import GRID
 from chunker.text.document import Document
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Label = Literal["kind", "asks", "yesno", "followup"]
 
 
 def _listed(given: Any) -> Any:
@@ -54,6 +56,17 @@ class ReinforceSettings(Group):
     """At the start. It falls linearly to 0."""
     episodes_per_update: PositiveInt = 64
     entropy_bonus: NonNegativeFloat = 0.002
+
+
+class PointerSettings(Group):
+    vectors: str | None = None
+    """A file in GloVe's format. By default, the model's embedding table."""
+    most_words: PositiveInt = 400_000
+    layers: PositiveInt = 3
+    gated: bool = True
+    """Between layers, multiply each state of the text by what it finds in the question."""
+    marks_matches: bool = True
+    """Tell the GRUs which of the text's words are in the question."""
 
 
 class Recipe(Group):
@@ -111,8 +124,15 @@ class PolicyRecipe(Recipe):
 class JointRecipe(Recipe):
     """Train the encoder, the value network and the policy together."""
 
-    labels: tuple[Literal["kind", "yesno", "followup"], ...] = ()
-    """What is predicted besides the span: yes or no (`kind`), and QuAC's two labels."""
+    labels: Annotated[tuple[Label, ...], BeforeValidator(_listed)] = ()
+    """Besides the span: yes or no (`kind`), the question's type, and QuAC's two labels."""
+    heads: Heads = Heads()
+    pointer: PointerSettings | None = None
+    """If given, a pointer reader takes the place of the Transformer."""
+    answer_weight: NonNegativeFloat = 1.0
+    evidence_weight: NonNegativeFloat = 0.7
+    stage_one_share: Annotated[float, Field(ge=0, lt=1)] = 0.6
+    """With `heads.sketchy`, the share of the warm-up in which one encoder learns every task."""
     length: PositiveInt = 192
     """The sequence length, of which 64 tokens are kept for the question."""
     steps: PositiveInt = 400
@@ -142,6 +162,10 @@ class JointRecipe(Recipe):
     def warm_up_steps(self) -> int:
         return int(self.steps * self.warm_up_share)
 
+    @property
+    def stage_one_steps(self) -> int:
+        return int(self.warm_up_steps * self.stage_one_share)
+
 
 _PAPER = {
     "model": "google-bert/bert-large-uncased",
@@ -159,17 +183,38 @@ _PAPER = {
     "evaluations": 10,
     "checkpoint_steps": 500,
 }
-_WORDNET = {"knowledge": ["wordnet"]}
+_HOPS = {"labels": ["kind"], "length": 288, "steps": 160, "warm_up_share": 0.95, "evaluations": 1}
+_MULTITASK = {
+    "evidence": True,
+    "element_hops": 2,
+    "self_attention": True,
+    "rcnn": True,
+    "layers": 4,
+}
+_POINTER = {"pointer": {"layers": 3}, "steps": 1000, "warm_up_share": 0.99, "warm_up_misses": 0.25}
+_POINTER |= {"batch": 32, "micro_batch": 32, "learning_rate": 3e-3, "mixed_precision": False}
+
+
+def _sizes(small: dict[str, Any], **paper: Any) -> dict[str, dict[str, Any]]:
+    return {"small": small, "paper": small | _PAPER | paper}
+
+
 _BUILT_IN: dict[str, tuple[type[PolicyRecipe | JointRecipe], dict[str, dict[str, Any]]]] = {
     "policy": (PolicyRecipe, {"small": {}}),
     # Six strides never pass token 770, and TriviaQA's pages are far longer.
-    "triviaqa": (JointRecipe, {"small": {}, "paper": _PAPER | {"actions": "skim"}}),
-    "knowledge": (JointRecipe, {"small": _WORDNET, "paper": _PAPER | _WORDNET}),
-    **{
-        name: (JointRecipe, {"small": {"labels": labels}, "paper": _PAPER | {"labels": labels}})
-        for name, labels in {"coqa": ["kind"], "quac": ["yesno", "followup"]}.items()
-    },
+    "triviaqa": (JointRecipe, _sizes({}, actions="skim")),
+    "coqa": (JointRecipe, _sizes({"labels": ["kind"]})),
+    "quac": (JointRecipe, _sizes({"labels": ["yesno", "followup"]})),
+    "knowledge": (JointRecipe, _sizes({"knowledge": ["wordnet"]})),
+    "multitask": (JointRecipe, {"small": _HOPS | {"heads": _MULTITASK}}),
+    "hierarchical": (
+        JointRecipe,
+        {"small": _HOPS | {"heads": {"evidence": True, "sketchy": True}}},
+    ),
+    "syntax-graph": (JointRecipe, {"small": {"labels": ["asks"], "heads": {"syntax": True}}}),
+    "pointer": (JointRecipe, {"small": _POINTER}),
 }
+_UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
 
 
 def load_recipe(
@@ -179,22 +224,26 @@ def load_recipe(
 
     The keys of `overrides` may be dotted, as in `ppo.epochs`.
     """
-    given = {"recipe": source} if source in _BUILT_IN else _read_toml(source)
-    for key, value in overrides.items():
-        given = _with(given, key.split("."), value)
+    given = {"recipe": source} if source in _BUILT_IN else flatten(_read_toml(source))
+    given |= flatten(overrides)
     name, size = str(given.pop("recipe", None)), str(given.pop("size", "small"))
     if name not in _BUILT_IN:
         raise InputError(f"{source} must say which `recipe` it changes: {', '.join(_BUILT_IN)}")
     kind, sizes = _BUILT_IN[name]
     if size not in sizes:
         raise InputError(f"the size of {name} is {' or '.join(sizes)}, not {size}")
+    settings: dict[str, Any] = {}
+    for key, value in [*flatten(sizes[size]).items(), *given.items()]:
+        settings = _with(settings, key.split("."), value)
     try:
-        return name, kind.model_validate(sizes[size] | given)
+        return name, kind.model_validate(settings)
     except ValidationError as error:
-        if (fault := error.errors()[0])["type"] != "extra_forbidden":
+        if (fault := error.errors()[0])["type"] not in _UNKNOWN_KEY:
             raise InputError(f"bad setting {explain(error)}") from error
         key = ".".join(map(str, fault["loc"]))
-        close = difflib.get_close_matches(key, flatten(kind().model_dump()), n=1)
+        close = difflib.get_close_matches(
+            key, flatten(kind.model_validate(sizes[size]).model_dump()), n=1
+        )
         hint = f": did you mean {close[0]}?" if close else ""
         raise InputError(f"{name} has no setting {key}{hint}") from error
 

@@ -28,7 +28,9 @@ class RecordingEncoder:
         spans, extras = (output.float() for output in outputs)
         for given, logits, extra in zip(inputs, spans, extras, strict=True):
             self._readings[input_key(given)] = Reading(
-                torch.cat([logits[:1], logits[given.text]]), extra
+                torch.cat([logits[:1], logits[given.text]]),
+                extra,
+                extra[self._module.extras.vector.stop :][given.text],
             )
         arrays = (output.detach().cpu().numpy() for output in (spans, extras))
         return [Output(s[: len(given.ids)], e) for given, s, e in zip(inputs, *arrays, strict=True)]

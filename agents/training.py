@@ -3,8 +3,9 @@
 import logging
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -14,6 +15,7 @@ from agents.desk import Desk
 from agents.joint_model import Knowledge
 from agents.joint_recipe import Job, publish_best, train_jointly
 from agents.knowledge_building import open_knowledge
+from agents.pointer_start import pointer_checkpoint
 from agents.policy_recipe import PolicyTraining
 from agents.recipes import JointRecipe, PolicyRecipe
 from agents.rollouts import Rollouts
@@ -23,8 +25,10 @@ from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.hardware import Hardware
 from chunker.encoder.head import AnswerHead
 from chunker.errors import InputError
+from chunker.notes.syntax import load_parser
 from chunker.progress import watch
 from chunker.reader import find_model
+from chunker.text.words import UNSPACED
 
 log = logging.getLogger(__name__)
 
@@ -59,15 +63,28 @@ def train(
     run = Run(name, recipe, data, out, where.storage)
     data_seed = recipe.seed if recipe.data_seed is None else recipe.data_seed
     corpus = Corpus.load(data, recipe.held_out_share, data_seed)
+    if isinstance(recipe, JointRecipe) and recipe.heads.needs_parses:
+        recipe = _with_parser(recipe, corpus)
     checkpoint, navigator = find_model(recipe.model)
     session = ray_session(where.ray_address, workers + 1) if where.uses_ray else nullcontext()
     with session, run.claimed():
         if isinstance(recipe, PolicyRecipe):
             rollouts = _rollouts(checkpoint, where)
             return PolicyTraining(recipe, run, checkpoint, navigator, rollouts).train(corpus)
+        if recipe.pointer:
+            checkpoint = pointer_checkpoint(recipe.pointer, checkpoint, recipe.seed)
         job = Job(recipe, checkpoint, navigator, run.id, _knowledge(recipe))
         _train_jointly(job, Desk(recipe, corpus, run), where)
         return publish_best(job, run)
+
+
+def _with_parser(recipe: JointRecipe, corpus: Corpus) -> JointRecipe:
+    """By default, the small one for the questions' language."""
+    is_chinese = fmean(bool(UNSPACED.search(e.question)) for e in corpus.train[:100]) > 0.5
+    parser = recipe.heads.parser or f"{'zh' if is_chinese else 'en'}_core_web_sm"
+    parser = str(Path(parser).resolve()) if Path(parser).is_dir() else parser
+    load_parser(parser)
+    return recipe.model_copy(update={"heads": replace(recipe.heads, parser=parser)})
 
 
 def _knowledge(recipe: JointRecipe) -> Knowledge | None:

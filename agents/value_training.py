@@ -17,6 +17,9 @@ from chunker.reading.read import Read
 from chunker.reading.spans import CANDIDATES
 from envs.tasks import Task
 
+Memory = tuple[Task, list[Read]]
+"""What the value network is shown."""
+
 
 def train_value(
     network: ValueNetwork, tasks: Sequence[Task], epochs: int, rng: random.Random
@@ -38,10 +41,10 @@ def train_value(
     )
 
 
-def calibrate(network: ValueNetwork, tasks: Sequence[Task]) -> None:
+def calibrate(network: ValueNetwork, memories: Sequence[Memory]) -> None:
     """Platt scaling: make the best candidate's score the probability that it is right."""
     network.calibration = torch.tensor([1.0, 0.0])
-    scores, overlaps, weights = _best_after_each_read(network, tasks)
+    scores, overlaps, weights = _best_after_each_read(network, memories)
     log_odds, right = scores.logit(1e-6), (overlaps >= RIGHT_F1).float()
 
     change = torch.zeros(2, requires_grad=True)
@@ -58,9 +61,9 @@ def calibrate(network: ValueNetwork, tasks: Sequence[Task]) -> None:
 
 
 @torch.no_grad()
-def _best_after_each_read(network: ValueNetwork, tasks: Sequence[Task]) -> list[Tensor]:
+def _best_after_each_read(network: ValueNetwork, memories: Sequence[Memory]) -> list[Tensor]:
     """The best candidate's score and F1, and a weight that makes each question count once."""
-    table = to_table(labelled_row(task, list(task.reads.values())) for task in tasks)
+    table = to_table(labelled_row(*memory) for memory in memories)
     parts = []
     for batch in batches(table, 256):
         best, candidate = value_outputs(network, batch)[0].max(dim=-1)  # (batch, read)

@@ -1,14 +1,13 @@
 """Run the benchmark's parts, and print each as a Markdown table."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from benchmarks import accuracy, loading, policies, rollouts, speed
-from benchmarks.common import Row, Setup
+from benchmarks.common import Setup, print_markdown
 
 PARTS = {
     "retrieval": accuracy.against_retrieval,
@@ -20,6 +19,7 @@ PARTS = {
     "actions": policies.actions,
     "speed": speed.speed,
     "later": speed.later_questions,
+    "keywords": speed.keyword_cost,
     "scaling": speed.scaling,
     "loading": loading.loading,
     "rollouts": rollouts.uncached,
@@ -50,18 +50,6 @@ def main(
     for part in parts or PARTS:
         print(f"\n## {part}\n", flush=True)
         print_markdown(PARTS[part](setup))
-
-
-def print_markdown(rows: Iterable[Row]) -> None:
-    """Row by row, so that a run which is cut short keeps what it measured."""
-    columns: list[str] = []
-    for row in rows:
-        lines = []
-        if not columns:
-            columns = list(row)
-            lines = [columns, ["---"] * len(columns)]
-        for line in [*lines, [str(row.get(column, "")) for column in columns]]:
-            print(f"| {' | '.join(line)} |", flush=True)
 
 
 typer.run(main)

@@ -1,5 +1,6 @@
 """What every part of the benchmark shares."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -55,3 +56,15 @@ def paired_gap(ours: ArrayLike, theirs: ArrayLike) -> str:
     """The mean difference in points, and the half-width of its 95% interval."""
     gaps = 100 * np.subtract(ours, theirs)
     return f"{gaps.mean():+.1f} ± {1.96 * gaps.std(ddof=1) / np.sqrt(len(gaps)):.1f}"
+
+
+def print_markdown(rows: Iterable[Row]) -> None:
+    """Row by row, so that a run which is cut short keeps what it measured."""
+    columns: list[str] = []
+    for row in rows:
+        lines = []
+        if not columns:
+            columns = list(row)
+            lines = [columns, ["---"] * len(columns)]
+        for line in [*lines, [str(row.get(column, "")) for column in columns]]:
+            print(f"| {' | '.join(line)} |", flush=True)

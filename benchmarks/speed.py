@@ -4,6 +4,7 @@ import time
 import tracemalloc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from statistics import fmean, median
 
@@ -81,6 +82,23 @@ def later_questions(setup: Setup) -> Iterator[Row]:
     article, long_file = map(fmean, zip(*times, strict=True))
     figures = {"own article": round(article, 3), "100,000 words": round(long_file, 3)}
     yield {"questions": len(pairs), **figures, "ratio": round(long_file / article, 2)}
+
+
+def keyword_cost(setup: Setup) -> Iterator[Row]:
+    """A later question's time with and without the word scorer, in turns, on the five sets."""
+    own = setup.reader().loop
+    navigators = {"with": own.navigator, "without": replace(own.navigator, words=None)}
+    readers = {name: Reader(own.head, n, own.indexes) for name, n in navigators.items()}
+    times = defaultdict(list)
+    for e in setup.examples:
+        own.indexes.get(e.texts)
+        for name, reader in readers.items():
+            asking = seconds(partial(reader.ask, e.question, e.texts))
+            searching = seconds(partial(_first_region, reader.loop, e.question, e.texts))
+            times[name].append((asking, searching))
+    for name, pairs in times.items():
+        asking, searching = (round(1000 * fmean(column), 1) for column in zip(*pairs, strict=True))
+        yield {"word scorer": name, "a later question, ms": asking, "of which keywords": searching}
 
 
 def scaling(setup: Setup) -> Iterator[Row]:

@@ -4,5 +4,5 @@ from typing import Literal
 
 Effort = Literal["fast", "balanced", "thorough", "full"]
 
-PRICES: dict[Effort, float] = {"fast": 0.04, "balanced": 0.008, "thorough": 0.001, "full": 0.0}
+PRICES: dict[Effort, float] = {"fast": 0.04, "balanced": 0.012, "thorough": 0.001, "full": 0.0}
 """What one more read must be expected to gain, in F1 from 0 to 1. `full` reads every window."""

@@ -146,7 +146,7 @@ class Conduct:
     def add(self, example: Example, result: Result) -> None:
         best = _best_candidate(result)
         f1 = self._benchmark.marks(example, Prediction(best.text))["f1"] if best else 0.0
-        marks = {"declined": result.answer is None, "reads": len(result.trail)}
+        marks = {"declined": result.answer is None, "reads": result.reads}
         self._means.add({**marks, "f1": f1} if example.answers else marks)
         self._scores.append(best.score if best else 0.0)
         self._right.append(f1 >= RIGHT_F1)

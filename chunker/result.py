@@ -7,16 +7,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-from chunker.encoder.labels import KIND
+from chunker.encoder.labels import KIND, YES_OR_NO
+from chunker.reading.actions import JOIN
+from chunker.reading.candidates import Candidate, candidates, supporting
 from chunker.reading.episode import Episode
-from chunker.reading.read import Read
 from chunker.text.document import Document
-from chunker.text.index import Index, Piece
+from chunker.text.index import Index
 
 
 @dataclass(frozen=True)
 class Answer:
-    """A span, for which `document.text[start:end] == text`, or a yes or no that rests on one."""
+    """A span, for which `document.text[start:end] == text`, a passage, or a yes or no on one."""
 
     text: str
     start: int
@@ -33,6 +34,7 @@ class Answer:
     page: int | None = None
     kind: Literal["span", "yes", "no", "passage"] = "span"
     evidence: tuple["Answer", ...] = ()
+    """The supporting sentences in reading order, from a model that was trained to find them."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +61,22 @@ class Result:
     labels: Mapping[str, str] = field(default_factory=dict, hash=False)
     """What else the model was trained to say, such as QuAC's `followup`."""
 
+    @property
+    def reads(self) -> int:
+        return count_reads(self.trail)
+
     def to_dict(self) -> dict[str, Any]:
         """The same, in types that JSON has."""
         return asdict(
             self,
             dict_factory=lambda items: {k: str(v) if isinstance(v, Path) else v for k, v in items},
         )
+
+
+def count_reads(trail: Sequence[Step]) -> int:
+    """Joined evidence is one read, and has a step for each of its pieces."""
+    joined = sum(step.action == JOIN for step in trail)
+    return len(trail) - joined + bool(joined)
 
 
 def summarise(
@@ -75,49 +87,35 @@ def summarise(
     abstain_below: float | None,
 ) -> Result:
     index = episode.search.index
-    answers = tuple(
-        _answer(index, read, span, score, documents[span.document])
-        for read, span, score in _best_apart(episode, top_k)
-    )
+    best, stands_by = candidates(episode, top_k, abstain_below)
+    evidence = tuple(_answer(index, found, documents) for found in supporting(episode))
+    answers = tuple(_answer(index, found, documents, evidence) for found in best)
     trail, was_read = [], np.zeros(len(index.tokens), bool)
     for visit in episode.trail:
         for piece in visit.window:
             trail.append(Step(piece.document, *index.characters(piece), visit.action, visit.value))
             was_read[piece.start : piece.end] = True
-    answer = answers[0] if episode.answer(abstain_below) else None
+    answer = answers[0] if stands_by else None
     labels = {k: value for k, value in episode.best_read.logits.labels.items() if k != KIND}
     return Result(question, answer, answers, tuple(trail), float(was_read.mean()), labels)
 
 
-def _best_apart(episode: Episode, count: int) -> list[tuple[Read, Piece, float]]:
-    """No two overlap, and neither yes nor no is said twice."""
-    candidates = [
-        (read, span, float(score))
-        for read, scores in zip(episode.memory, episode.assessment.scores, strict=True)
-        for span, score in zip(read.spans, scores, strict=False)
-    ]
-    kept: list[tuple[Read, Piece, float]] = []
-    for read, span, score in sorted(candidates, key=lambda candidate: -candidate[2]):
-        if len(kept) < count and not any(
-            span.overlaps(other) or "span" != read.kind == source.kind for source, other, _ in kept
-        ):
-            kept.append((read, span, score))
-    return kept
-
-
-def _answer(index: Index, read: Read, span: Piece, score: float, document: Document) -> Answer:
+def _answer(
+    index: Index, found: Candidate, documents: Sequence[Document], evidence: tuple[Answer, ...] = ()
+) -> Answer:
+    span, document = found.piece, documents[found.piece.document]
     start, end = index.characters(span)
-    first, last = index.sentences.of_token[[span.start, span.end - 1]]
-    around = Piece(span.document, *index.sentences.edges[[first, last + 1]].tolist())
+    around = index.sentences_around(span)
     return Answer(
-        text=read.says(span, index),
+        text=found.kind if found.kind in YES_OR_NO else index.text(span),
         start=start,
         end=end,
-        score=score,
+        score=found.score,
         line=document.line_at(start),
         context=index.text(around),
         context_start=index.characters(around)[0],
         document=span.document,
         file=document.file,
-        kind=read.kind,
+        kind=found.kind,
+        evidence=evidence,
     )

@@ -75,7 +75,7 @@ class PaperReward:
     def pay(self) -> Payment:
         if self._reads == len(self._episode.trail):
             return Payment(0.0, gain=0.0)
-        self._reads += 1
+        self._reads = len(self._episode.trail)
         holds_answer = self._episode.assessment.holds_answer
         gain = holds_answer * self._label_probability()
         payment = Payment(self._still_looking * gain, gain, carry=1 - holds_answer)

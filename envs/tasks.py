@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 from cachetools import LRUCache
 
 from chunker.data.dataset import load_examples
@@ -55,6 +56,18 @@ class Task:
     def answers_in(self, window: Window) -> list[Piece]:
         """The labelled answers that lie whole in `window`."""
         return [a for a in self._answers if any(piece.holds(a) for piece in window)]
+
+    @cached_property
+    def evidence(self) -> set[int]:
+        """The sentences that are supporting facts, or else those with an answer."""
+        index, example = self.search.index, self.example
+        facts = [example.sentences[fact] for fact in example.facts if fact in example.sentences]
+        marked = np.zeros(len(index.tokens))
+        for piece in [index.piece_at(*span) for span in facts] or self._answers:
+            marked[piece.start : piece.end] = 1
+        edges = index.sentences.edges
+        shares = np.add.reduceat(marked, edges[:-1]) / np.diff(edges)
+        return set(np.flatnonzero(shares > (0.3 if facts else 0)).tolist())
 
     @cached_property
     def _answers(self) -> list[Piece]:

@@ -37,13 +37,18 @@ def show_result(
     if with_question:
         console.print(Text(printable(result.question), "bold"))
     if answer := result.answer:
+        if answer.kind == "passage":
+            indented(Text("This model cannot say yes or no. The passage that decides it:", "dim"))
         indented(Text(printable(answer.text), "bold green"))
-        indented(_in_context(answer))
+        if answer.kind != "passage":
+            indented(_in_context(answer))
+        for sentence in answer.evidence:
+            indented(Text(f'evidence, {place(sentence)}: "{printable(sentence.text)}"', "dim"))
         verdict = f"{place(answer)}, probability {answer.score:.0%}"
     else:
         indented(Text("No answer found.", "yellow"))
         verdict = "nothing was likely enough"
-    reads = f"{len(result.trail)} window{'s' * (len(result.trail) != 1)}"
+    reads = f"{result.reads} window{'s' * (result.reads != 1)}"
     share = f"{result.share_read:.1%}" if result.share_read >= 0.001 else "under 0.1%"
     indented(Text(f"{verdict}; read {reads}, {share} of the text", "dim"))
     for other in result.answers:

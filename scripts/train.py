@@ -13,12 +13,11 @@ from . import options
 from .terminal import show_figures
 
 _NEEDED = ("gymnasium", "ray", "sb3_contrib", "tensorboardX")
+_RECIPES = "policy, triviaqa, coqa, quac, knowledge, multitask, hierarchical, syntax-graph, pointer"
 
 
 def train(
-    recipe: Annotated[
-        str, typer.Argument(help="policy, triviaqa, coqa, quac, knowledge, or a TOML file.")
-    ],
+    recipe: Annotated[str, typer.Argument(help=f"{_RECIPES}, or a TOML file.")],
     data: Annotated[list[Path], typer.Option(help="One or more data files.")],
     out: Annotated[Path, typer.Option(help="A new folder, or that of a run to resume.")],
     steps: Annotated[

@@ -17,7 +17,8 @@ from chunker.data.tally import Means
 from chunker.errors import InputError, UnaskableError
 from chunker.evaluation import Failures, Scorecard
 from chunker.progress import track
-from chunker.reading.actions import STOP
+from chunker.reading.actions import JOIN, STOP
+from chunker.result import count_reads
 
 SAMPLES = 8
 _QUESTIONS_BEFORE_GIVING_UP = 16
@@ -48,12 +49,13 @@ class _Record:
             "em": 100.0 * marks["em"],
             "hit_rate": None if trial.hit is None else 100.0 * trial.hit,
             "off_centre": trial.off_centre,
-            "reads": len(trial.trail),
+            "reads": count_reads(trial.trail),
             "tokens": trial.tokens,
             "seconds": trial.seconds,
         }
         self.means.add({name: figure for name, figure in figures.items() if figure is not None})
-        self.actions.update([*(step.action for step in trial.trail), *[STOP] * trial.stopped])
+        taken = Counter([*(step.action for step in trial.trail), *[STOP] * trial.stopped])
+        self.actions += Counter({**taken, JOIN: min(taken[JOIN], 1)})
         names = {"policy": self.entrant.label, "id": example.id, "answer": trial.prediction.text}
         self.rows.append(names | figures)
 

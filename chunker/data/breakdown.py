@@ -49,16 +49,20 @@ FACETS = {
 
 def classify(example: Example, with_documents: bool = True) -> dict[str, str]:
     """The example's group in each facet."""
-    asking = _ASKING_WORD.search(example.question.lower())
     groups = {
         "answer_length": _answer_length(example),
-        "question_word": (asking and asking.lastgroup) or "other",
+        "question_word": question_word(example.question),
     }
     if with_documents:
         place = bisect_left(_DOCUMENT_WORDS, sum(map(_count_words, example.texts)))
         groups["document_length"] = FACETS["document_length"][place]
         groups["answer_position"] = _answer_position(example)
     return groups
+
+
+def question_word(question: str) -> str:
+    asking = _ASKING_WORD.search(question.lower())
+    return (asking and asking.lastgroup) or "other"
 
 
 def breakdown(tally: Tally) -> Figures:

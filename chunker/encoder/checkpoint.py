@@ -9,9 +9,9 @@ from chunker.storage import digest
 
 log = logging.getLogger(__name__)
 
-HEADS, NAMES = "heads.safetensors", "names-{}.safetensors"
+HEADS, SKETCHY, NAMES = "heads.safetensors", "sketchy.safetensors", "names-{}.safetensors"
 
-_OURS = [HEADS, NAMES.format("*")]
+_OURS = [HEADS, SKETCHY, NAMES.format("*")]
 _SETTINGS = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]
 _TOKENIZERS = ["tokenizer.json", "vocab.*", "*.model"]

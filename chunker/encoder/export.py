@@ -39,7 +39,7 @@ def export_int8(encoder: SpanEncoder, samples: Sequence[EncoderInput], file: Pat
 
 
 def _shapes(encoder: SpanEncoder) -> dict[str, tuple[int | None, ...]]:
-    columns = encoder.extras.note_columns
+    columns = max((at.stop for at in encoder.extras.notes().values()), default=0)
     plain = dict.fromkeys(("input_ids", "token_type_ids", "text_mask"), (1, None))
     return {**plain, "notes": (1, None, columns)} if columns else {**plain}
 

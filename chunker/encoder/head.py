@@ -32,6 +32,8 @@ class SpanLogits:
     labels: Mapping[str, str]
     """What the encoder's other heads say of the window, such as its `kind` of answer."""
     vector: Floats
+    evidence: Floats
+    """For each token, its sentence's logit as evidence. Empty, if there is no such head."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class AnswerHead:
         settings = json.loads((folder / prepared.SETTINGS).read_text())
         definition = (folder / prepared.TOKENIZER).read_text("utf-8")
         tokenizer = Tokenizer(definition, settings["unknown_id"])
-        extras = Extras(**settings.get("extras", {}))
+        extras = Extras.of(settings.get("extras", {}))
         return cls(
             Inputs(tokenizer, settings["longest"], annotators(extras, checkpoint.folder)),
             prepared.open_encoder(checkpoint, hardware, folder),
@@ -82,7 +84,8 @@ class AnswerHead:
                 null_start=float(spans[0, 0]),
                 null_end=float(spans[0, 1]),
                 labels=self.extras.likeliest(extras),
-                vector=extras[self.extras.label_count :],
+                vector=extras[self.extras.vector],
+                evidence=extras[self.extras.vector.stop :][given.text],
             )
             for given, (spans, extras) in zip(inputs, self.encoder.read(inputs), strict=True)
         ]

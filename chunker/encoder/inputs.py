@@ -10,6 +10,8 @@ from chunker.arrays import Ints
 from chunker.encoder.labels import Extras
 from chunker.errors import UnaskableError
 from chunker.keywords.question import Question
+from chunker.notes.sentences import SentenceNumbers
+from chunker.notes.syntax import Syntax
 from chunker.text.index import Index, Window, window_rows
 from chunker.text.tokenizer import EncoderInput, Tokenizer
 
@@ -24,12 +26,20 @@ class Annotator(Protocol):
     def save(self, folder: Path) -> None: ...
 
 
-def annotators(extras: Extras, checkpoint: Path) -> tuple[Annotator, ...]:
-    if not extras.concepts:
-        return ()
-    from chunker.notes.concepts import Concepts
+def annotators(
+    extras: Extras, checkpoint: Path, concepts: Annotator | None = None
+) -> tuple[Annotator, ...]:
+    """Those that fill `extras.notes`. Unless `concepts` are given, they are the checkpoint's."""
+    found: list[Annotator] = []
+    if extras.concepts:
+        from chunker.notes.concepts import Concepts
 
-    return (Concepts.load(checkpoint, len(extras.concepts)),)
+        found.append(concepts or Concepts.load(checkpoint, len(extras.concepts)))
+    if extras.heads.evidence:
+        found.append(SentenceNumbers())
+    if extras.heads.needs_parses:
+        found.append(Syntax(str(extras.heads.parser)))
+    return tuple(found)
 
 
 @dataclass(frozen=True)

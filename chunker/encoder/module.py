@@ -1,5 +1,6 @@
 """The encoder with its heads: the one definition that both runtimes run."""
 
+import copy
 import inspect
 import shutil
 from dataclasses import asdict
@@ -11,11 +12,12 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from chunker.arrays import Floats
-from chunker.encoder.checkpoint import HEADS, Checkpoint
+from chunker.encoder.checkpoint import HEADS, SKETCHY, Checkpoint
 from chunker.encoder.inputs import Annotator, annotators
 from chunker.encoder.labels import Extras
 from chunker.errors import ModelError, first_line
 from chunker.heads.extra import ExtraHeads
+from chunker.heads.pointer import PointerReader
 from chunker.torch_runtime import quiet
 
 
@@ -27,6 +29,9 @@ class SpanEncoder(nn.Module):
         super().__init__()
         self.checkpoint = checkpoint
         self.heads: ExtraHeads | None = None
+        self.sketchy: nn.Module | None = None
+        """The second encoder of a hierarchical reader, which finds the evidence."""
+        self.shares_one_encoder = False
         transformers.logging.disable_progress_bar()
         try:
             with quiet():
@@ -37,10 +42,13 @@ class SpanEncoder(nn.Module):
                     output_loading_info=True,
                     trust_remote_code=False,
                 )
-            self.extras = Extras(**getattr(self.model.config, "chunker_extras", {}))
+            self.extras = Extras.of(getattr(self.model.config, "chunker_extras", {}))
             if self.extras.identity:
                 self.heads = ExtraHeads(self.model.config.hidden_size, self.extras)
                 self.heads.load_state_dict(load_file(checkpoint.folder / HEADS))
+            if self.extras.heads.sketchy:
+                self.sketchy = copy.deepcopy(self.model.base_model)
+                self.sketchy.load_state_dict(load_file(checkpoint.folder / SKETCHY))
         except Exception as error:  # Each file format brings its own exception types.
             raise ModelError(f"cannot open {checkpoint.name}: {first_line(error)}") from error
         self.annotators = annotators(self.extras, checkpoint.folder)
@@ -52,7 +60,11 @@ class SpanEncoder(nn.Module):
         takes_types = "token_type_ids" in inspect.signature(self.model.forward).parameters
         self._uses_types = takes_types and getattr(self.model.config, "type_vocab_size", 2) > 1
 
-    def plug_in(self, extras: Extras, annotators: tuple[Annotator, ...]) -> ExtraHeads:
+    @property
+    def bodies(self) -> list[nn.Module]:
+        return [self.model, *filter(None, [self.sketchy])]
+
+    def plug_in(self, extras: Extras, concepts: Annotator | None) -> ExtraHeads:
         """Add heads for `extras`. Those that it already has keep their weights, if they fit."""
         heads = ExtraHeads(self.model.config.hidden_size, extras)
         if heads.changes_tokens and not hasattr(self.model, "qa_outputs"):
@@ -66,7 +78,9 @@ class SpanEncoder(nn.Module):
                 if same_labels or "label" not in name
             }
             heads.load_state_dict(kept, strict=False)
-        self.heads, self.extras, self.annotators = heads, extras, annotators
+        self.heads, self.extras = heads, extras
+        self.annotators = annotators(extras, self.checkpoint.folder, concepts)
+        self.sketchy = copy.deepcopy(self.model.base_model) if extras.heads.sketchy else None
         self.model.config.chunker_extras = asdict(extras)
         return heads
 
@@ -79,19 +93,23 @@ class SpanEncoder(nn.Module):
         notes: Tensor | None = None,  # (batch, token, column)
     ) -> tuple[Tensor, ...]:
         """The fields of an `Output`, for a batch."""
-        types = {"token_type_ids": token_type_ids} if self._uses_types else {}
-        output = self.model(
-            input_ids=input_ids,
-            attention_mask=attention_mask,
-            output_hidden_states=self.heads is not None,
-            **types,
-        )
+        given = {"input_ids": input_ids, "attention_mask": attention_mask}
+        if self._uses_types:
+            given["token_type_ids"] = token_type_ids
+        if isinstance(self.model, PointerReader):
+            given["text_mask"] = text_mask
+        output = self.model(**given, output_hidden_states=self.heads is not None)
         spans = torch.stack([output.start_logits, output.end_logits], dim=-1)  # (batch, token, 2)
         if not self.heads:
             return (spans,)
+        sketch = None
+        if self.sketchy and not self.shares_one_encoder:
+            sketch = self.sketchy(**given, output_hidden_states=True).hidden_states
+        to_spans = self.model.qa_outputs if self.heads.changes_tokens else lambda _: spans
         real = torch.ones_like(text_mask) if attention_mask is None else attention_mask
-        hidden, extras = self.heads(output.hidden_states, text_mask > 0, real > 0, notes)
-        return self.model.qa_outputs(hidden) if self.heads.changes_tokens else spans, extras
+        return self.heads.forward(
+            output.hidden_states, sketch, to_spans, text_mask > 0, real > 0, notes
+        )
 
     def embedding_table(self) -> Floats:
         table: Floats = self.model.get_input_embeddings().weight.detach().numpy()
@@ -104,5 +122,7 @@ class SpanEncoder(nn.Module):
             shutil.copyfile(file, folder / file.name)
         if self.heads:
             save_file(self.heads.state_dict(), folder / HEADS)
+        if self.sketchy:
+            save_file(self.sketchy.state_dict(), folder / SKETCHY)
         for annotator in self.annotators:
             annotator.save(folder)

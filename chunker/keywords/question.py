@@ -37,6 +37,12 @@ KINDS = {
 """What a question asks for. Several kinds may fit, or none."""
 
 _KIND_PATTERNS = [re.compile(pattern) for pattern in KINDS.values()]
+_YES_OR_NO = re.compile(
+    r"^(?:[^,]{1,80}, )?(?:(?:is|are|was|were|do|does|did|has|have|had|[cw]ould|should)(?:n.t)?"
+    r"|must|am|can|can.t|will|won.t|may|might|shall) |是否|是不是|能否|有没有|吗.?$"
+)
+_OPEN = re.compile(r"\b(?:who|whom|whose|what|which|when|where|why|how)\b")
+_NOT_CLOSED = re.compile(r"\bor\b(?! not)|^\w+ you (?:tell|know|name|list|say|find|give|show)|还是")
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,14 @@ class Question:
     kinds: Floats
     earlier: tuple["Question", ...] = ()
     """The conversation's recent turns, each with its answer."""
+
+    @property
+    def wants_yes_or_no(self) -> bool:
+        """Not so "Is it red or blue?", "Can you say who won?" or "Was it in what year?"."""
+        text = self.text.lower()
+        opening, ending = text.partition(",")[0].split()[:1], text.split()[-3:]
+        is_open = _OPEN.search(" ".join(opening + ending)) or _NOT_CLOSED.search(text)
+        return bool(_YES_OR_NO.search(text)) and not is_open
 
     @classmethod
     def parse(

@@ -1,5 +1,6 @@
 """One question's view of an index, before anything is read."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -43,21 +44,19 @@ class Search:
 
     def __init__(self, question: Question, index: Index, scorers: Scorers, window: int) -> None:
         matches, scores = scorers.score_sentences(question, index)
-        odds = _shares(scores)
+        odds = shares(scores)
         if scorers.words:
             listed = shortlist(question, index, scorers.lexicon, matches, scores)
             if count := len(listed.sentences):
                 closer, _ = scorers.words(**{k: row[None] for k, row in listed.inputs.items()})
-                odds[listed.sentences] = odds[listed.sentences].sum() * _shares(closer[0, :count])
+                odds[listed.sentences] = odds[listed.sentences].sum() * shares(closer[0, :count])
         if question.earlier:
-            turns = [_shares(scorers.score_sentences(t, index)[1]) for t in question.earlier]
+            turns = [shares(scorers.score_sentences(t, index)[1]) for t in question.earlier]
             odds = odds * nearness(turns)
             odds /= odds.sum()
-        self.question, self.index = question, index
-        self.probabilities: Floats = odds
-        """For each sentence, the probability that the answer starts in it."""
+        self.question, self.index, self.scorers = question, index, scorers
         self.coverage = matches.coverage
-        self.regions = Regions(index, self.probabilities, window)
+        self._rank(odds, window)
 
         rows = np.concatenate(matches.rows)
         order = np.argsort(rows)
@@ -68,8 +67,19 @@ class Search:
         self.match_terms = np.repeat(np.arange(len(counts), dtype=np.int8), counts)[order]
         self._absent = float(matches.weights @ np.equal(counts, 0))
         self._best_score = float(scores.max())
+
+    def _rank(self, probabilities: Floats, window: int) -> None:
+        self.probabilities = probabilities
+        """For each sentence, the probability that the answer starts in it."""
+        self.regions = Regions(self.index, probabilities, window)
         self._ranked: list[Piece] = []
         self._unranked = self.regions.best_first()
+
+    def towards(self, probabilities: Floats) -> "Search":
+        """The same search, with its regions ranked by other probabilities."""
+        other = copy(self)
+        other._rank(probabilities, self.regions.length)
+        return other
 
     def region(self, rank: int) -> Piece | None:
         """The window at `rank` (from 0) in the keywords' order, which no read changes."""
@@ -92,7 +102,6 @@ class Search:
         return np.array([*self.question.kinds, *summary], np.float32)
 
 
-def _shares(scores: Floats) -> Floats:
+def shares(scores: Floats) -> Floats:
     odds = np.exp(scores - scores.max(), dtype=np.float64)
-    shares: Floats = odds / odds.sum()
-    return shares
+    return np.asarray(odds / odds.sum())

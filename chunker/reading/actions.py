@@ -12,6 +12,8 @@ from chunker.text.index import Piece, Window
 STRIDES = (-16, 16, 32, 48, 64)
 MAX_READS = 12
 START, JUMP, STOP = "start", "jump", "stop"
+HOP, JOIN = "hop", "join"
+"""Reads that no policy chooses: a jump that follows up evidence, and the evidence together."""
 
 _STRIDE_NAMES = tuple(f"{stride:+d}" for stride in STRIDES)
 
@@ -59,7 +61,7 @@ class Skim:
     names = (*_STRIDE_NAMES, JUMP, STOP)
 
     def opening(self, search: Search) -> Sequence[Window]:
-        return [window for window in [_next_region(search, ())] if window]
+        return [window for window in [next_region(search, ())] if window]
 
     def targets(
         self, search: Search, latest: Window, read: Collection[Window]
@@ -67,7 +69,7 @@ class Skim:
         origins = self.stride_origins
         may_stride = origins is None or latest[-1] in map(search.region, range(origins))
         strides = Strides().targets(search, latest, read) if may_stride else [None] * len(STRIDES)
-        return [*(None if w in read else w for w in strides), _next_region(search, read), None]
+        return [*(None if w in read else w for w in strides), next_region(search, read), None]
 
 
 STRIDE_ORIGINS = 2
@@ -80,7 +82,7 @@ LEARNABLE: dict[str, Skim | Strides] = {
 }
 
 
-def _next_region(search: Search, read: Collection[Window]) -> Window | None:
+def next_region(search: Search, read: Collection[Window]) -> Window | None:
     """The best keyword region that is not, within one grid step, a window already read."""
 
     def is_new(region: Piece) -> bool:

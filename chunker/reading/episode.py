@@ -9,8 +9,9 @@ import numpy as np
 from chunker.arrays import Bools, Floats
 from chunker.errors import InputError
 from chunker.keywords.search import Search
-from chunker.reading.actions import START, STOP, ActionSet
+from chunker.reading.actions import HOP, JOIN, JUMP, START, STOP, ActionSet, next_region
 from chunker.reading.assessment import MEMORY, Assessment
+from chunker.reading.hops import Chain
 from chunker.reading.read import Read
 from chunker.text.index import Piece, Window
 
@@ -41,6 +42,9 @@ class Episode:
 
     `price` is what one read costs, in F1 from 0 to 1. With a `menu`, actions that lead to any other
     window are masked. `known` lets episodes on one search share what they have read.
+
+    If the encoder scores evidence, the episode also follows that up by itself, and its last read
+    is the best evidence together.
     """
 
     situation: Situation
@@ -63,16 +67,13 @@ class Episode:
         """For each sentence, the keyword probability that has not been read yet."""
         self.paid_reads = len(self.queue)
         self._menu = menu
-        self._action = START
+        self._action, self.has_stopped = START, False
+        self._chain: Chain | None = None
 
     @property
     def assessment(self) -> Assessment:
         """The value network's verdict after the latest read."""
         return self.situation.assessment
-
-    @property
-    def has_stopped(self) -> bool:
-        return self._action == STOP
 
     @property
     def is_ending(self) -> bool:
@@ -87,7 +88,8 @@ class Episode:
     def targets(self) -> list[Window | None]:
         if self.situation.targets is None:
             read = {visit.window for visit in self.trail}
-            self.situation.targets = self.actions.targets(self.search, self.trail[-1].window, read)
+            guide = self._chain.guide if self._chain else self.search
+            self.situation.targets = self.actions.targets(guide, self.trail[-1].window, read)
         return self.situation.targets
 
     @property
@@ -126,13 +128,19 @@ class Episode:
         if action not in names and action not in range(len(names)):
             raise InputError(f"{action!r} is not one of the actions {', '.join(names)}")
         action = names.index(action) if isinstance(action, str) else action
-        self._action = names[action]
-        self.paid_reads += self._action != STOP
+        self._action, self.has_stopped = names[action], names[action] == STOP
+        self.paid_reads += not self.has_stopped
         if (target := self.targets[action]) and self.mask[action]:
             self.queue.append(target)
+        self._follow_evidence()
 
     def remember(self, read: Read) -> None:
         """Add the read of the window at the head of the queue. `conclude` must follow."""
+        if self._action == JOIN:  # The final answer comes from the evidence together.
+            self.memory.clear()
+        elif len(read.logits.evidence):
+            self._chain = self._chain or Chain(self.search)
+            self._chain.add(read)
         if read.window in (windows := [earlier.window for earlier in self.memory]):
             del self.memory[windows.index(read.window)]  # A reread must not vote twice.
         elif len(self.memory) == MEMORY:  # Forget the least promising, so memory stays bounded.
@@ -150,6 +158,24 @@ class Episode:
             self.situations.setdefault(self._path(), situation)
         self.situation = situation
         self.trail.append(Visit(self.memory[-1].window, self._action, self.assessment.holds_answer))
+        self._follow_evidence()
+
+    def _follow_evidence(self) -> None:
+        if not (chain := self._chain) or self.queue or self._action == JOIN:
+            return
+        if self.is_ending:
+            if len(self.trail) > 1 and (joined := chain.joined()):
+                self._action = JOIN
+                self.queue.append(joined)
+        # The budget's last read is left to the policy, so only an action ever ends an episode.
+        elif (
+            chain.leads and JUMP in self.actions.names and self.paid_reads + 1 < self.actions.budget
+        ):
+            chain.leads -= 1
+            if target := next_region(chain.guide, [visit.window for visit in self.trail]):
+                self._action, self.paid_reads = HOP, self.paid_reads + 1
+                self.queue.append(target)
 
     def _path(self) -> Hashable:
-        return self.search, self.actions, *(v.window for v in self.trail), self.memory[-1].window
+        windows = (*(visit.window for visit in self.trail), self.memory[-1].window)
+        return self.search, self.actions, self._action == JOIN, *windows

@@ -62,7 +62,7 @@ class ReadingLoop:
             wanted = [(e, window) for e in episodes for window in islice(e.queue, depth)]
             reads = self._read_for(wanted)
             for _ in range(depth):
-                if not (waiting := [episode for episode in episodes if episode.queue]):
+                if not (waiting := [e for e in episodes if e.queue and (e, e.queue[0]) in reads]):
                     break
                 for episode in waiting:
                     episode.remember(reads[episode, episode.queue[0]])

@@ -41,6 +41,15 @@ class Read:
         """The answer that one of its spans stands for: for yes or no, the span is the reason."""
         return index.text(span) if self.kind == "span" else self.kind
 
+    def evidence(self, index: Index) -> dict[int, float]:
+        """The probability that each of its sentences supports the answer, if a head says."""
+        if not len(self.logits.evidence):
+            return {}
+        of_token = index.sentences.of_token[window_rows(self.window)]
+        sentences, firsts = np.unique(of_token, return_index=True)
+        support = (1 + np.tanh(self.logits.evidence[firsts] / 2)) / 2
+        return dict(zip(sentences.tolist(), support.tolist(), strict=True))
+
     @property
     def margin(self) -> float:
         """The best span over "no answer": about 0 on unrelated text, and 1 on the answer."""

@@ -77,6 +77,14 @@ class Index:
     def document_at(self, token: int) -> int:
         return int(np.searchsorted(self.bounds, token, side="right")) - 1
 
+    def sentence(self, number: int) -> Piece:
+        start, end = self.sentences.edges[number : number + 2].tolist()
+        return Piece(self.document_at(start), start, end)
+
+    def sentences_around(self, piece: Piece) -> Piece:
+        first, last = self.sentences.of_token[[piece.start, piece.end - 1]]
+        return Piece(piece.document, *self.sentences.edges[[first, last + 1]].tolist())
+
     def characters(self, piece: Piece) -> tuple[int, int]:
         return int(self.tokens.starts[piece.start]), int(self.tokens.ends[piece.end - 1])
 

@@ -59,7 +59,7 @@ def test_the_value_network_learns_which_read_to_believe(tiny_head):
 
     read_all()
     train_value(modules.value, tasks[::2], epochs=60, rng=random.Random(0))
-    calibrate(modules.value, tasks[::2])
+    calibrate(modules.value, [(task, list(task.reads.values())) for task in tasks[::2]])
     unseen = list(zip(tasks[1::2], read_all()[1::2], strict=True))
     assert fmean(task.final_f1(episode, abstain_below=0.7) for task, episode in unseen) > 0.9
     verdicts = [(v.value > 0.5) == bool(t.answers_in(v.window)) for t, e in unseen for v in e.trail]
