@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from benchmarks import questions
 from chunker import Reader
+from chunker.arrays import Floats, Ints
 from chunker.data.examples import Example
 
 Row = dict[str, str | float]
@@ -68,3 +69,9 @@ def print_markdown(rows: Iterable[Row]) -> None:
             lines = [columns, ["---"] * len(columns)]
         for line in [*lines, [str(row.get(column, "")) for column in columns]]:
             print(f"| {' | '.join(line)} |", flush=True)
+
+
+def bm25(counts: Ints, holding: int, total: int, relative_lengths: Floats | float = 1.0) -> Floats:
+    """One term's score in each passage, when `holding` of `total` passages have it."""
+    idf = np.log(1 + (total - holding + 0.5) / (holding + 0.5))
+    return np.asarray(idf * counts / (counts + 1.2 * (0.25 + 0.75 * relative_lengths)))

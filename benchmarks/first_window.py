@@ -13,7 +13,7 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from benchmarks.common import Row, paired_gap, percent, print_markdown
+from benchmarks.common import Row, bm25, paired_gap, percent, print_markdown
 from benchmarks.questions import SETS
 from chunker import Reader
 from chunker.data.dataset import load_examples
@@ -23,8 +23,6 @@ from chunker.navigator.navigator import Navigator
 from chunker.reading.loop import ReadingLoop
 from chunker.text.index import Piece
 from envs.tasks import make_tasks
-
-_SATURATION = 1.2
 
 
 def bm25_window(search: Search, middle_weight: float) -> Piece:
@@ -40,10 +38,9 @@ def bm25_window(search: Search, middle_weight: float) -> Piece:
     for term in dict.fromkeys(search.question.terms):
         rows = index.word_rows[index.occurrences(term)]
         holding = len(np.unique(rows // length))
-        idf = np.log(1 + (count - holding + 0.5) / (holding + 0.5))
         for weight, margin in ((1.0, 0), (middle_weight, length // 4)):
             found = np.searchsorted(rows, ends - margin) - np.searchsorted(rows, starts + margin)
-            scores += weight * idf * found.clip(0) / (found.clip(0) + _SATURATION)
+            scores += weight * bm25(found.clip(0), holding, count)
     return pieces[int(scores.argmax())]
 
 

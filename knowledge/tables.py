@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from knowledge.errors import KnowledgeError
 from knowledge.files import lines
@@ -10,8 +11,8 @@ from knowledge.graph import Graph
 
 DUMP_COLUMNS = 13
 
-_HEADERS = {("entity", "relation", "value"), ("head", "relation", "tail")}
-_HEADERS |= {("subject", "predicate", "object"), ("subject", "relation", "object")}
+_ROLES = dict.fromkeys(("head", "subject", "entity"), 0) | {"relation": 1, "predicate": 1}
+_ROLES |= dict.fromkeys(("tail", "object", "value"), 2)
 _NELL = "concept:"
 _NELL_995 = re.compile(r"concept_([^_]+)_")
 _NELL_HOMONYM = re.compile(r"(?<=[a-z])0\d\d$")
@@ -21,16 +22,17 @@ _SPREADSHEET_CELL = re.compile(r'"((?:[^"]|"")*)"')
 
 def read_table(file: Path, graph: Graph, min_probability: float) -> None:
     """The first row's width says which of the two it is."""
-    is_dump = None
+    is_dump, order = None, [0, 1, 2]
     for place, cells in _rows(file):
         if is_dump is None:
             is_dump = len(cells) == DUMP_COLUMNS and any(cells[3:])
-        if tuple(_unquoted(cell).lower() for cell in cells[:3]) in _HEADERS:
-            continue
-        if is_dump:
+        roles = [_ROLES.get(_unquoted(cell).lower(), -1) for cell in cells[:3]]
+        if sorted(roles) == [0, 1, 2]:  # A header, which may put the relation last.
+            order = [roles.index(role) for role in range(3)]
+        elif is_dump:
             _add_belief(place, cells, graph, min_probability)
         else:
-            _add_triple(place, cells, graph)
+            _add_triple(place, cells, order, graph)
 
 
 def _rows(file: Path) -> Iterator[tuple[str, list[str]]]:
@@ -39,13 +41,13 @@ def _rows(file: Path) -> Iterator[tuple[str, list[str]]]:
             yield f"{file}, line {number}", [cell.strip() for cell in line.split("\t")]
 
 
-def _add_triple(place: str, cells: list[str], graph: Graph) -> None:
+def _add_triple(place: str, cells: list[str], order: list[int], graph: Graph) -> None:
     if len(cells) < 3 or not all(cells[:3]) or any(cells[3:]):
         raise KnowledgeError(
             f"{place}: a row needs a head, a relation and a tail with tabs between them, "
             f"or the {DUMP_COLUMNS} columns of NELL's dump, and this has {sum(map(bool, cells))}"
         )
-    head, relation, tail = map(_unquoted, cells[:3])
+    head, relation, tail = (normalize("NFKC", _unquoted(cells[column])) for column in order)
     head, tail = (_NELL_995.sub(rf"{_NELL}\1:", entity, count=1) for entity in (head, tail))
     graph.add(head, relation, tail)
     for entity in (head, tail):

@@ -41,7 +41,10 @@ _YES_OR_NO = re.compile(
     r"^(?:[^,]{1,80}, )?(?:(?:is|are|was|were|do|does|did|has|have|had|[cw]ould|should)(?:n.t)?"
     r"|must|am|can|can.t|will|won.t|may|might|shall) |是否|是不是|能否|有没有|吗.?$"
 )
-_OPEN = re.compile(r"\b(?:who|whom|whose|what|which|when|where|why|how)\b")
+_OPEN = re.compile(
+    r"^(?:who|whom|whose|what|which|when|where|why|how)\b|\b(?:who|whom|when|where|why)\W*$"
+    r"|\b(?:what|how (?:many|much|long))\b|^(?:will|may) .*\bwhich\b|\bwhich(?: \w+){0,2}\W*$"
+)
 _NOT_CLOSED = re.compile(r"\bor\b(?! not)|^\w+ you (?:tell|know|name|list|say|find|give|show)|还是")
 
 
@@ -59,9 +62,9 @@ class Question:
     def wants_yes_or_no(self) -> bool:
         """Not so "Is it red or blue?", "Can you say who won?" or "Was it in what year?"."""
         text = self.text.lower()
-        opening, ending = text.partition(",")[0].split()[:1], text.split()[-3:]
-        is_open = _OPEN.search(" ".join(opening + ending)) or _NOT_CLOSED.search(text)
-        return bool(_YES_OR_NO.search(text)) and not is_open
+        return bool(_YES_OR_NO.search(text)) and not (
+            _OPEN.search(text) or _NOT_CLOSED.search(text)
+        )
 
     @classmethod
     def parse(

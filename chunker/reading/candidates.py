@@ -1,6 +1,7 @@
 """What an ended episode has to offer: answers, passages and evidence."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from chunker.encoder.labels import KIND, YES_OR_NO
@@ -8,8 +9,9 @@ from chunker.reading.episode import Episode
 from chunker.text.index import Piece
 
 _SUPPORTING, _FEWEST_SUPPORTING = 0.53, 2
-_DECIDES = 0.3
-"""The least score at which a passage is said to decide a question."""
+_PASSAGE_SLOPE, _DECIDES = 0.6, 0.5
+"""Fitted on yes/no questions of CoQA's and HotpotQA's train splits, so that a passage's score is
+about how often it holds the labelled reason. Under `_DECIDES`, there is no answer."""
 
 
 class Candidate(NamedTuple):
@@ -43,13 +45,13 @@ def supporting(episode: Episode) -> list[Candidate]:
     return [Candidate(index.sentence(n), support[n], "passage") for n in sorted(ranked[:count])]
 
 
-def _passages(episode: Episode, spans: list[Candidate]) -> list[Candidate]:
+def _passages(episode: Episode, spans: list[Candidate]) -> Iterator[Candidate]:
+    """The spans' sentences. An encoder that never saw such questions is a poor judge by itself."""
     search, index = episode.search, episode.search.index
-    found = []
     for span in spans:
         number = index.sentences.of_token[span.piece.start]
-        found.append(Candidate(index.sentence(number), float(search.coverage[number]), "passage"))
-    return found
+        signs = span.score + search.probabilities[number] + search.coverage[number]
+        yield Candidate(index.sentence(number), math.tanh(_PASSAGE_SLOPE * signs), "passage")
 
 
 def _best_apart(found: Iterable[Candidate], count: int) -> list[Candidate]:

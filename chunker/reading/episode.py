@@ -15,7 +15,7 @@ from chunker.reading.hops import Chain
 from chunker.reading.read import Read
 from chunker.text.index import Piece, Window
 
-_MIN_MARGIN = 0.05
+_MIN_MARGIN, _MIN_MARGIN_WITHOUT_KEYWORDS, _FEW_KEYWORDS = 0.05, 0.2, 0.1
 """No answer is given from a window that the encoder rates as it does unrelated text. In a text of a
 few words, a span can otherwise pass the threshold just by having no rivals."""
 
@@ -118,7 +118,9 @@ class Episode:
         if (best := self.best) is None or abstain_below is None:
             return best[0] if best else None
         span, score = best
-        return span if score >= abstain_below and self.best_read.margin >= _MIN_MARGIN else None
+        shares_words = self.search.coverage.max() >= _FEW_KEYWORDS
+        floor = _MIN_MARGIN if shares_words else _MIN_MARGIN_WITHOUT_KEYWORDS
+        return span if score >= abstain_below and self.best_read.margin >= floor else None
 
     def act(self, action: int | str) -> None:
         """Take an action, by name or number. A masked one reads nothing, but costs a read."""

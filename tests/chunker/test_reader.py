@@ -218,3 +218,11 @@ def test_a_novel_is_answered_from_a_sliver_of_it(reader, data):
     result = reader.ask("How far is Longbourn from Meryton?", novel)
     assert "one mile" in result.answer.text
     assert result.share_read < 0.01
+
+
+def test_a_yes_or_no_question_gets_the_passage_that_decides_it(reader, lighthouse):
+    answer = reader.ask("Could the foreman of the masons read?", lighthouse).answer
+    assert answer.kind == "passage"
+    assert answer.text == lighthouse.read_text()[answer.start : answer.end]
+    assert answer.text.startswith("The foreman of the masons was Ewan Garrioch, who could not read")
+    assert reader.ask("Do enzymes digest milk?", lighthouse).answer is None

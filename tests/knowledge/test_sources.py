@@ -43,6 +43,11 @@ def test_a_table_as_a_spreadsheet_saves_it(tmp_path, encoding):
     assert stated(splits) == {('Café "Roma"', "lies_in", "Zürich")}
 
 
+def test_a_header_orders_the_columns_and_accents_have_one_spelling(tmp_path):
+    splits = read(tmp_path, "t.tsv", "subject\tobject\tpredicate\nZoë\tZoe\u0308\tlikes\n")
+    assert stated(splits) == {("Zoë", "likes", "Zoë")}
+
+
 def test_nells_two_spellings_are_one_entity(tmp_path):
     text = (
         "concept_city_new_york001\tr\tconcept_state_ny\nconcept:city:new_york001\tg\tconcept:city"

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,8 @@ from chunker import InputError
 from chunker.keywords.lexicon import Lexicon, term_vectors
 from chunker.keywords.matches import CHANNELS, match
 from chunker.keywords.question import Question
+from chunker.keywords.search import Search
+from chunker.keywords.shortlist import SENTENCES
 from chunker.text.index import Index
 from tests.toys import fill
 
@@ -59,3 +63,39 @@ def test_the_lexicon_relates_terms_whose_embeddings_are_close(tokenizer):
     )
     assert list(lexicon.relatives("ship")) == ["boat"]
     assert lexicon.rarity("the") < lexicon.rarity("ship") < lexicon.rarity("unseen") == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "is_closed"),
+    [
+        ("is the tower high", True),
+        ("Didn’t she leave when it rained that night?", True),
+        ("In 1845, was it lit or not?", True),
+        ("试用期可以延长吗？", True),
+        ("Is it red or blue?", False),
+        ("Can you tell me who won the cup?", False),
+        ("Was he born in what year?", False),
+        ("Who, if anyone, was there?", False),
+        ("What, then, is it for?", False),
+        ("Will Smith starred in which film of the nineties?", False),
+        ("May 1945 saw which country surrender to the Allies?", False),
+        ("Island of the lighthouse", False),
+    ],
+)
+def test_a_yes_or_no_question_is_told_from_an_open_one(tokenizer, typed, is_closed):
+    question = Question.parse(typed, Index(("Text.",), tokenizer), tokenizer)
+    assert question.wants_yes_or_no == is_closed
+
+
+def test_the_word_scorer_moves_probability_only_within_its_shortlist(reader, lighthouse):
+    index, scorers = (
+        reader.loop.indexes.get((lighthouse.read_text(),)),
+        reader.loop.navigator.scorers,
+    )
+    question = Question.parse("Who made the lenses?", index, reader.loop.head.tokenizer)
+    closer, plain = (
+        Search(question, index, own, 96).probabilities
+        for own in (scorers, replace(scorers, words=None))
+    )
+    assert closer.sum() == pytest.approx(1)
+    assert 1 < np.count_nonzero(closer != plain) <= SENTENCES

@@ -4,10 +4,11 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
-from chunker import ModelError
+from chunker import ModelError, Reader
 from chunker.navigator.modules import NavigatorModules
-from chunker.navigator.navigator import DEFAULT, Navigator, Settings
+from chunker.navigator.navigator import DEFAULT, Navigator, Settings, load_lexicon
 from chunker.reading.assessment import INPUT_SHAPES
 from chunker.reading.episode import Episode
 from chunker.reading.loop import ReadingLoop
@@ -83,6 +84,19 @@ def test_a_folder_from_a_later_release_is_refused(tmp_path):
     (tmp_path / "chunker.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(ModelError, match="later release"):
         Navigator.load(tmp_path)
+
+
+def test_a_format_1_folder_answers_without_the_parts_that_it_lacks(reader, tmp_path):
+    weights, lexicon = load_file(DEFAULT / "weights.safetensors"), load_lexicon(DEFAULT)
+    old = {name: weight for name, weight in weights.items() if not name.startswith("words.")}
+    save_file(old, tmp_path / "weights.safetensors")
+    tables = {"rarities": lexicon.rarities, "relations": lexicon.relations}
+    (tmp_path / "lexicon.json").write_text(json.dumps(tables))
+    (tmp_path / "chunker.json").write_text(json.dumps({"format": 1, "encoder": "e"}))
+    navigator = NavigatorModules.load(tmp_path).live(
+        Settings.load(tmp_path), load_lexicon(tmp_path)
+    )
+    assert Reader(reader.loop.head, navigator).ask("Who won?", "Ida won.").answer.text == "Ida"
 
 
 def test_a_format_1_folder_means_what_it_did(tmp_path):
