@@ -3,14 +3,12 @@
 import numpy as np
 
 from agents.recipes import JointRecipe
-from chunker.reading.hops import join
+from chunker.reading.hops import JOINED_CANDIDATES, join
 from chunker.text.index import Window
 from envs.tasks import Task
 
 _FLOOR = 0.02
 """Added to keyword probabilities when they are drawn from, so that anything may be."""
-
-_JOINED_CANDIDATES = 16
 
 
 def fixed_windows(task: Task, recipe: JointRecipe, rng: np.random.Generator) -> list[Window]:
@@ -32,7 +30,7 @@ def fixed_windows(task: Task, recipe: JointRecipe, rng: np.random.Generator) -> 
 def _joined(task: Task, rng: np.random.Generator) -> Window:
     """As an episode's last read should be: the evidence, among sentences that only look like it."""
     odds = np.sqrt(task.search.probabilities) + _FLOOR / len(task.search.probabilities)
-    others = rng.choice(len(odds), min(_JOINED_CANDIDATES, len(odds)), False, odds / odds.sum())
+    others = rng.choice(len(odds), min(JOINED_CANDIDATES, len(odds)), False, odds / odds.sum())
     sentences = [*sorted(task.evidence), *others.tolist()]
     return join(task.search.index, sentences, task.search.regions.length)
 

@@ -14,7 +14,9 @@ LEADS = 2
 """After a window reveals evidence, this many jumps follow it up before the policy is asked."""
 
 _REVEALING = 0.3
+_FIRST_HOPS, _LEAD_WEIGHT = 2, 0.7
 _LONGEST_TITLE = 20
+JOINED_CANDIDATES = 16
 
 
 class Chain:
@@ -43,8 +45,15 @@ class Chain:
             self.guide = self._search.towards((unread(own) + unread(new)) / 2)
 
     def joined(self) -> Window:
-        best_first = sorted(self._support, key=self._support.__getitem__, reverse=True)
-        return join(self._search.index, best_first, self._search.regions.length)
+        """A second hop's sentence looks weak by itself, so where the best evidence leads counts."""
+        search, sections = self._search, self._search.index.sentences.heading
+        worth = np.zeros(len(sections))
+        worth[list(self._support)] = list(self._support.values())
+        for best in sorted(self._support, key=self._support.__getitem__)[-_FIRST_HOPS:]:
+            elsewhere = (sections != sections[best]).astype(np.float32)
+            worth += _LEAD_WEIGHT * self._support[best] * bridged(search, [best], elsewhere)
+        best_first = np.argsort(-worth, kind="stable")[:JOINED_CANDIDATES].tolist()
+        return join(search.index, best_first, search.regions.length)
 
     def _revealed(self) -> list[int]:
         return [sentence for sentence, support in self._support.items() if support >= _REVEALING]
