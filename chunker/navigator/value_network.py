@@ -3,13 +3,13 @@
 import torch
 from torch import Tensor, nn
 
+from chunker.heads.layers import NEVER
 from chunker.keywords.search import KEYWORD_FEATURES
 from chunker.reading.assessment import MEMORY, STATE_SIZE
 from chunker.reading.read import CHUNK_FEATURES, POSITIONS, PROFILE_CHANNELS, SPAN_FEATURES
 from chunker.reading.spans import CANDIDATES
 
 HIDDEN = 48
-_NEVER = -1e4
 
 
 class Standardise(nn.Module):
@@ -90,13 +90,13 @@ class ValueNetwork(nn.Module):
         context = torch.cat([chunks, keywords[:, None].expand(-1, MEMORY, -1), *own], dim=-1)
         hidden = self.from_span(spans) + self.from_chunk(context)[:, :, None]
         merits = (self.merit(hidden) + 3 * self.plain_merit(spans))[..., 0]  # (batch, read, slot)
-        merits = merits.masked_fill(real == 0, _NEVER)
+        merits = merits.masked_fill(real == 0, NEVER)
         best_merits = merits.amax(dim=-1, keepdim=True).clamp(min=-10) / 5
         states = self._recur(keywords, torch.cat([chunks, best_merits, *own], dim=-1))
 
         read_of = torch.arange(MEMORY * CANDIDATES, device=real.device) // CANDIDATES
         so_far = read_of <= torch.arange(MEMORY, device=real.device)[:, None]  # (read, candidate)
-        rivals = merits.flatten(1)[:, None].masked_fill(~so_far, _NEVER)  # (batch, read, candidate)
+        rivals = merits.flatten(1)[:, None].masked_fill(~so_far, NEVER)  # (batch, read, candidate)
         shares = torch.cat([rivals, 3 * self.none_of_them(states)], dim=-1).softmax(dim=-1)
         overlap = (shares[..., :-1] @ agreement).clamp(1e-6, 1 - 1e-6)
         slope, bias = self.calibration

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from chunker.heads.layers import NEVER, members
 from chunker.keywords.matches import MAX_TERMS, TERM_FEATURES
 from chunker.keywords.question import KINDS
 from chunker.keywords.shortlist import LINKS, SENTENCES, WORD_FEATURES
@@ -11,7 +12,6 @@ VECTOR_SIZE, VECTOR_LEVELS = 24, 32
 """Word vectors are stored as bytes, with this many levels to a standard deviation."""
 
 WEIGHTINGS, HIDDEN = 3, 32
-_NEVER = -1e4
 
 
 class WordScorer(nn.Module):
@@ -55,9 +55,9 @@ class WordScorer(nn.Module):
         asked = (shares[..., :1] * term_vectors).sum(dim=1)  # What the question is after.
         gate, shift = self.from_question(torch.cat([kinds, asked], -1))[:, None].chunk(2, dim=-1)
 
-        # (batch, link, word, term)
-        linked = (links.mT[..., None] == torch.arange(MAX_TERMS)) * strengths.mT[..., None]
-        inside = (owners[:, None] == torch.arange(1, SENTENCES + 1)[:, None]).float()
+        numbers = torch.arange(MAX_TERMS, device=links.device)
+        linked = (links.mT[..., None] == numbers) * strengths.mT[..., None]  # (*, link, word, term)
+        inside = members(owners, SENTENCES).float()  # (batch, sentence, word)
 
         def weighed(matches: Tensor) -> Tensor:
             return (matches @ (4 * shares[:, None, :, 1:])).transpose(1, 2).flatten(2)
@@ -66,13 +66,13 @@ class WordScorer(nn.Module):
         hidden = (self.from_word(given) * (1 + gate) + shift).relu()  # (batch, word, HIDDEN)
         for convolution in (self.near, self.far):
             hidden = hidden + convolution(hidden.mT).mT.relu()
-        word_scores = self.word_score(hidden)[..., 0].masked_fill(owners == 0, _NEVER)
+        word_scores = self.word_score(hidden)[..., 0].masked_fill(owners == 0, NEVER)
 
         # A term counts once in a sentence, and its kin only where the term itself is missing.
         found = (inside[:, None] @ linked).clamp(max=1)  # (batch, link, sentence, term)
         found = torch.cat([found[:, :1], found[:, 1:] * (1 - found[:, :1])], dim=1)
-        pooled = (word_scores[:, None] + _NEVER * (1 - inside)).logsumexp(dim=-1).clamp(min=-30)
+        pooled = (word_scores[:, None] + NEVER * (1 - inside)).logsumexp(dim=-1).clamp(min=-30)
         lengths = inside.sum(dim=-1)  # (batch, sentence)
         summary = torch.stack([priors / 3, pooled / 3, lengths.log1p() - 3], dim=-1)
         change = self.sentence_score(torch.cat([weighed(found), summary], dim=-1))[..., 0]
-        return (priors + change).masked_fill(lengths == 0, _NEVER), word_scores
+        return (priors + change).masked_fill(lengths == 0, NEVER), word_scores

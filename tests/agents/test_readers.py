@@ -88,6 +88,8 @@ def test_stored_exported_and_padded_reads_all_agree(trained, questions):
         for own, batched, int8 in zip(alone, together, exported, strict=True):
             np.testing.assert_allclose(batched[: len(own)], own, atol=1e-3)
             np.testing.assert_allclose(int8, own, atol=0.05 * np.abs(own).max() + 0.1)
+    halved = TorchEncoder(module, "cpu", "fp16").read(given)[-1]  # As on a GPU.
+    np.testing.assert_allclose(halved.spans, alone.spans, atol=0.3)
 
 
 def test_evidence_is_followed_joined_and_given_with_offsets(trained, questions):
