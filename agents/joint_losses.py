@@ -53,7 +53,8 @@ class MicroBatch:
         kept = slice(-1, None) if recipe.heads.evidence else slice(MEMORY)  # The joined one alone.
         memories = [(t, list(t.reads.values())[kept]) for t in self._tasks if t.reads]
         table = self._value_table(memories, [1.0] * len(memories))
-        choice = choice_loss(value_outputs(self._model.navigator.value, table), table)
+        outputs = value_outputs(self._model.navigator.value, table)
+        choice = choice_loss(outputs, table) + recipe.anchor * self._drift(outputs, table)
         return self._reader_losses(recipe) | {"choice": choice.sum()}
 
     def joint_losses(self, recipe: JointRecipe) -> dict[str, Tensor]:
@@ -64,7 +65,8 @@ class MicroBatch:
         weights = [1 / len(own) for _, own in played for _ in own]
         table = self._value_table(memories, weights)
         outputs = value_outputs(self._model.navigator.value, table)
-        losses = self._reader_losses(recipe) | {"value": value_loss(outputs, table).sum()}
+        value = value_loss(outputs, table) + recipe.anchor * self._drift(outputs, table)
+        losses = self._reader_losses(recipe) | {"value": value.sum()}
 
         # Each move was chosen on the memory of the same number. An episode's last may have none.
         states = outputs[-1][range(len(memories)), [len(reads) - 1 for _, reads in memories]]
@@ -81,6 +83,21 @@ class MicroBatch:
                 policy, observations, moves, earned, _ENTROPY_BONUS
             ).sum()
         return losses
+
+    def _drift(self, outputs: tuple[Tensor, ...], table: Table) -> Tensor | float:
+        """How far what the policy observes has moved from what it was trained on.
+
+        Training questions soon look easy. Left alone, the value network grows sure of every first
+        read, and the policy stops there.
+        """
+        if self._model.first_value is None:
+            return 0.0
+        with torch.no_grad():
+            first = value_outputs(self._model.first_value, table)
+        errors = (outputs[3] - first[3]).square().sum(dim=-1)  # (row, read)
+        for now, then in zip(outputs[1:3], first[1:3], strict=True):
+            errors = errors + (now.logit(1e-4) - then.logit(1e-4)).square() / 4
+        return (errors * table["weights"]).sum(dim=1)
 
     def _play(self, recipe: JointRecipe) -> list[tuple[list[Move], list[Memory]]]:
         """One episode a task, with sampled actions."""

@@ -1,5 +1,6 @@
 """The encoder and the navigator as one module, for joint training."""
 
+import copy
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -65,6 +66,10 @@ class JointModel(nn.Module):
         same_actions = theirs.actions == recipe.actions
         self.navigator.take_from(NavigatorModules.load(start), with_policy=same_actions)
         self.navigator.value.ablate(recipe.keywords, recipe.position_weights)
+        self.first_value = None
+        """The value network that the policy was trained beside, if it is to be kept in touch."""
+        if same_actions and recipe.anchor:
+            self.first_value = copy.deepcopy(self.navigator.value).requires_grad_(False).eval()
         self._freeze(recipe.frozen_layers)
         self.inputs = open_inputs(self.encoder)
         self._indexes = IndexCache(self.inputs.tokenizer, STREAMING_TOKENS)

@@ -18,6 +18,8 @@ from chunker.encoder.head import AnswerHead
 
 _WARM_UP_LOSSES, _JOINT_LOSSES = ("answer", "choice"), ("answer", "value", "policy")
 _RISING_SHARE = 0.1
+_ANCHORED_POLICY_RATE = 0.05
+"""A batch of episodes is so noisy that full steps undo a trained policy."""
 
 
 def place() -> tuple[int, int]:
@@ -33,10 +35,12 @@ class Learner:
         self._autocast = _autocast_type(recipe.mixed_precision, device)
         self._scaler = torch.GradScaler(device.type, enabled=self._autocast == torch.float16)
         assert model.encoder.heads is not None
+        care = _ANCHORED_POLICY_RATE if model.first_value else 1.0
         parts = [
             (nn.ModuleList(model.encoder.bodies), recipe.learning_rate, 0.01),
             (model.encoder.heads, recipe.head_learning_rate, 0.0),
-            (model.navigator, recipe.navigator_learning_rate, 0.0),
+            (model.navigator.value, recipe.navigator_learning_rate, 0.0),
+            (model.navigator.policy, recipe.navigator_learning_rate * care, 0.0),
         ]
         groups: list[dict[str, Any]] = [
             {"params": _trainable(part), "peak_lr": rate, "weight_decay": decay}
@@ -119,9 +123,11 @@ class Learner:
         self._scaler.unscale_(self._optimiser)
         total = self._recipe.steps
         factor = min((self.steps + 1) / (_RISING_SHARE * total + 1), 1 - self.steps / total)
-        for group in groups:
+        for number, group in enumerate(groups):
             nn.utils.clip_grad_norm_(group["params"], 1.0)
-            group["lr"] = group["peak_lr"] * (1 if group is groups[-1] else factor)
+            group["lr"] = group["peak_lr"] * (
+                factor if number < 2 else 1
+            )  # The navigator's is constant.
         self._scaler.step(self._optimiser)
         self._scaler.update()
 

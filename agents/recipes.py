@@ -151,6 +151,8 @@ class JointRecipe(Recipe):
     learning_rate: PositiveFloat = 1e-4
     head_learning_rate: PositiveFloat = 1e-3
     navigator_learning_rate: PositiveFloat = 2e-3
+    anchor: NonNegativeFloat = 1.0
+    """Holds a trained policy, and what it observes, near where they began. 0 sets them free."""
     mixed_precision: bool | None = None
     """By default on a GPU, and on a CPU that has bf16."""
     held_out_questions: PositiveInt = 200
@@ -184,6 +186,7 @@ _PAPER = {
     "checkpoint_steps": 500,
 }
 _HOPS = {"labels": ["kind"], "length": 288, "steps": 160, "warm_up_share": 0.95, "evaluations": 1}
+_HOPS |= {"anchor": 0}  # The value network has a new job here: to judge the joined read.
 _MULTITASK = {
     "evidence": True,
     "element_hops": 2,

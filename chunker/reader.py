@@ -19,7 +19,7 @@ from chunker.reading.loop import BATCH, ReadingLoop
 from chunker.reading.plans import Sweep
 from chunker.reading.policies import Learned, Planned, Policy
 from chunker.result import Result, summarise
-from chunker.text.document import Document
+from chunker.text.document import Document, files_in
 from chunker.text.index import STREAMING_TOKENS, IndexCache
 
 Source = Document | os.PathLike[str] | str
@@ -146,7 +146,7 @@ def _as_documents(given: Source | Sequence[Source]) -> list[Document]:
         case str():
             return [Document(given)]
         case os.PathLike():
-            return [Document.load(given)]
+            return [Document.load(file) for file in files_in(Path(given))]
         case list() | tuple():
             if not given:
                 raise InputError("there is no document to ask")

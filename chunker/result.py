@@ -116,6 +116,7 @@ def _answer(
         context_start=index.characters(around)[0],
         document=span.document,
         file=document.file,
+        page=document.page_at(start),
         kind=found.kind,
         evidence=evidence,
     )

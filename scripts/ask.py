@@ -1,22 +1,42 @@
 """`chunker ask`"""
 
 import json
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.console import Console
+from rich.text import Text
 
-from chunker import Document, Reader
-from chunker.keywords.question import check_not_empty
+from chunker import Document, InputError, Reader, Result
+from chunker.errors import UnaskableError
+from chunker.keywords.question import check_not_empty, check_question
+from chunker.progress import track
+from chunker.storage import check_writable
 
 from . import options
-from .terminal import show_result
+from .answer_table import write_table
+from .files import Files
+from .terminal import printable, show_result
+
+Answered = Iterator[tuple[Path | None, Result]]
+"""Each result, with the one file that was asked, if `--each` was given."""
 
 
 def ask(
-    files: Annotated[list[Path], typer.Argument(help="Text or Markdown files, asked as one.")],
-    questions: Annotated[list[str], typer.Option("--question", "-q", help="May be repeated.")],
+    paths: options.Files,
+    question: Annotated[
+        list[str] | None, typer.Option("--question", "-q", help="May be repeated.")
+    ] = None,
+    questions: Annotated[Path | None, typer.Option(help="A file with one question a line.")] = None,
+    each: Annotated[bool, typer.Option("--each", help="Ask every file separately.")] = False,
+    table: Annotated[
+        Path | None, typer.Option("--csv", help="Write the answers to this table.")
+    ] = None,
+    cache: Annotated[
+        bool, typer.Option("--cache", help="Keep the files' text on disk, for the next run.")
+    ] = False,
     effort: options.EffortLevel = "balanced",
     top_k: Annotated[int, typer.Option(min=1, help="The most candidates to give.")] = 3,
     as_json: options.Json = False,
@@ -27,16 +47,63 @@ def ask(
 ) -> None:
     """Answer questions about files."""
     # Bad input is reported before a model is fetched.
-    documents = [Document.load(file) for file in files]
-    for question in questions:
-        check_not_empty(question)
+    asked, files = _questions(question or [], questions), Files(paths, cache)
+    if table:
+        _check_table(table, as_json)
+    documents = [] if each else files.all()
     reader = Reader.load(model, device=device, precision=precision, threads=threads)
-    console = Console()
-    for number, result in enumerate(
-        reader.ask_many(questions, documents, top_k=top_k, effort=effort)
-    ):
-        if as_json:
-            print(json.dumps(result.to_dict()))
-        else:
-            console.line(min(number, 1))
-            show_result(result, console, several_files=len(files) > 1)
+    for text in asked:
+        check_question(text, reader.loop.head.tokenizer)
+
+    def answer(documents: Sequence[Document]) -> list[Result]:
+        return reader.ask_many(asked, documents, top_k=top_k, effort=effort)
+
+    answered: Answered = ((None, result) for result in ([] if each else answer(documents)))
+    if each:
+        reader = reader.for_data_sets(cache_reads=False)
+        answered = _each(files, answer, with_bar=bool(table))
+    if table:
+        write_table(table, answered)
+    elif as_json:
+        for file, result in answered:
+            print(json.dumps(({"file": file and str(file)} if each else {}) | result.to_dict()))
+    else:
+        _show(answered, several_files=len(documents) > 1)
+    files.finish()
+
+
+def _questions(typed: list[str], file: Path | None) -> list[str]:
+    lines = Document.load(file).text.splitlines() if file else []
+    if not (asked := [*typed, *filter(None, map(str.strip, lines))]):
+        raise typer.BadParameter("give a question with -q, or a file of them with --questions")
+    for text in asked:
+        check_not_empty(text)
+    return asked
+
+
+def _check_table(table: Path, as_json: bool) -> None:
+    if as_json:
+        raise typer.BadParameter("choose --csv or --json")
+    # `--csv *.pdf` would otherwise write over the first of them.
+    if table.exists() and (table.suffix.lower() != ".csv" or table.is_dir()):
+        raise InputError(f"{table} exists and is not a CSV file: give --csv the table's name")
+    check_writable(table.parent)
+
+
+def _each(
+    files: Files, answer: Callable[[list[Document]], list[Result]], with_bar: bool
+) -> Answered:
+    for document in track(files, "Asking") if with_bar else files:
+        try:
+            yield from ((document.file, result) for result in answer([document]))
+        except UnaskableError as error:
+            files.report(f"{document.file}: {error}")
+
+
+def _show(answered: Answered, several_files: bool) -> None:
+    console, last = Console(), None
+    for number, (file, result) in enumerate(answered):
+        console.line(min(number, 1))
+        if file != last:
+            console.print(Text(printable(str(last := file)), "underline"))
+        show_result(result, console, several_files)

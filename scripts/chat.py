@@ -4,24 +4,23 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
-from typing import Annotated
 
 import typer
 from rich.console import Console
 
-from chunker import Document, Reader
+from chunker import Reader
 from chunker.errors import InputError
 from chunker.keywords.question import check_question
 
 from . import options
+from .files import STANDARD_INPUT, Files
 from .terminal import printable, show_result
 
 NEW_SUBJECT = "/new"
 
 
 def chat(
-    files: Annotated[list[Path], typer.Argument(help="Text or Markdown files, asked as one.")],
+    paths: options.Files,
     effort: options.EffortLevel = "balanced",
     as_json: options.Json = False,
     model: options.Model = None,
@@ -30,7 +29,9 @@ def chat(
     threads: options.Threads = None,
 ) -> None:
     """Ask questions one after another, each in the light of those before."""
-    documents = [Document.load(file) for file in files]
+    if STANDARD_INPUT in paths:
+        raise typer.BadParameter("chat takes its questions from standard input, so name a file")
+    documents = (files := Files(paths)).all()
     reader = Reader.load(model, device=device, precision=precision, threads=threads)
     console, history = Console(), list[tuple[str, str | None]]()
     for question in _questions():
@@ -47,8 +48,9 @@ def chat(
         if as_json:
             print(json.dumps(result.to_dict()), flush=True)
         else:
-            show_result(result, console, len(files) > 1, with_question=not sys.stdin.isatty())
+            show_result(result, console, len(documents) > 1, with_question=not sys.stdin.isatty())
             console.line()
+    files.finish()
 
 
 def _questions() -> Iterator[str]:

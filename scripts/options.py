@@ -7,6 +7,12 @@ import typer
 
 from chunker.effort import Effort
 
+Files = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILES...", help="Text, Markdown, PDF, DOCX, HTML or EPUB files, or folders."
+    ),
+]
 Model = Annotated[
     str | None,
     typer.Option(help="An extractive checkpoint (Hub name or folder), or a folder from `train`."),

@@ -27,6 +27,8 @@ def show_result(
     result: Result, console: Console, several_files: bool, with_question: bool = True
 ) -> None:
     def place(answer: Answer) -> str:
+        if answer.page:
+            return printable(f"{answer.file}, " * several_files + f"page {answer.page}")
         return printable(f"{answer.file}:{answer.line}") if several_files else f"line {answer.line}"
 
     def indented(text: Text) -> None:

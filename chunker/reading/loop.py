@@ -14,10 +14,19 @@ from chunker.reading.assessment import assess
 from chunker.reading.episode import Episode, Situation
 from chunker.reading.policies import Policy
 from chunker.reading.read import Read, describe
-from chunker.text.index import IndexCache, Window
+from chunker.text.index import Index, IndexCache, Window
 
 BATCH = 64
 """The most windows, beyond one an episode, that are in memory at once."""
+
+
+def check_script(index: Index) -> None:
+    if index.unknown_share > 0.5:
+        raise UnaskableError(
+            "the text is mostly in a script that this model cannot read: choose a model for its "
+            "language with --model, or train one, as for Chinese with `chunker train syntax-graph "
+            "--model google-bert/bert-base-chinese --data DATA --out DIR`"
+        )
 
 
 class ReadingLoop:
@@ -35,11 +44,7 @@ class ReadingLoop:
         parsed = Question.parse(question, index, self.head.tokenizer, history)
         if not len(index.word_rows):
             return None
-        if index.unknown_share > 0.5:
-            raise UnaskableError(
-                "the text is mostly in a script that this model cannot read: "
-                "choose a model for its language with --model"
-            )
+        check_script(index)
         window, longest = navigator.settings.window, self.head.inputs.longest
         if window + GRID > longest:
             raise InputError(f"a window of {window} tokens does not fit this model's {longest}")

@@ -1,19 +1,35 @@
 """A document: its text as loaded, and the file that it came from."""
 
+import json
+import logging
 import os
-from dataclasses import dataclass, field
-from functools import lru_cache
+from bisect import bisect_right
+from dataclasses import asdict, dataclass, field
+from hashlib import sha256
 from pathlib import Path
+from threading import Lock
+from typing import BinaryIO
 
-from charset_normalizer import from_bytes
+from cachetools import LRUCache
 
 from chunker.errors import InputError
+from chunker.formats.extraction import SUFFIXES, Extract, UnreadableError, extract
+from chunker.storage import cached_folder
+
+log = logging.getLogger(__name__)
 
 MAX_CHARACTERS = 50_000_000
 """About eight million words."""
 
-_MAX_BYTES = 2 * MAX_CHARACTERS
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+MAX_BYTES = 500_000_000
+
+_EXTRACTION_VERSION = 1
+"""Raise this when a format's text changes, so that what is cached on disk goes unused."""
+
+_extracts: LRUCache[str, Extract] = LRUCache(
+    MAX_CHARACTERS, lambda found: min(len(found.text) + 1000, MAX_CHARACTERS)
+)
+_lock = Lock()
 
 
 @dataclass(frozen=True)
@@ -22,6 +38,9 @@ class Document:
 
     text: str = field(repr=False)
     file: Path | None = None
+    page_starts: tuple[int, ...] = field(default=(), repr=False)
+    pages_without_text: tuple[int, ...] = ()
+    """Pages that show something but have no text layer, and so were not read."""
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_CHARACTERS:
@@ -30,32 +49,85 @@ class Document:
             )
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Document":
-        """Read a text or Markdown file."""
+    def load(cls, path: str | os.PathLike[str], *, cache: bool = False) -> "Document":
+        """Read text, Markdown, PDF, DOCX, HTML or EPUB. With `cache`, its text is kept on disk."""
         file = Path(path)
         try:
-            with file.open("rb") as stream:
-                content = stream.read(_MAX_BYTES + 1)
+            stream = file.open("rb")
         except OSError as error:
             raise InputError(f"cannot read {file}: {error.strerror}") from error
-        if len(content) > _MAX_BYTES:
-            raise InputError(f"{file} is over the limit of {_MAX_BYTES // 10**6} MB")
-        text = _decode(content)
-        if text is None or "\0" in text:
-            raise InputError(
-                f"{file} is binary, or is text that is not in UTF-8, UTF-16 or Windows-1252"
+        with stream:
+            return cls.read(stream, file, cache=cache)
+
+    @classmethod
+    def read(cls, stream: BinaryIO, file: Path | None = None, *, cache: bool = False) -> "Document":
+        """As `load`, from an open file. `file` only names it."""
+        name, content = file or "the input", stream.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError(f"{name} is over the limit of {MAX_BYTES // 10**6} MB")
+        try:
+            found = _extract_once(content, file.suffix.lower() if file else "", cache)
+        except UnreadableError as error:
+            raise InputError(f"{name} {error}") from error
+        if not found.text.strip():
+            raise InputError(f"{name} is empty")
+        if pages := found.pages_without_text:
+            log.warning(
+                "%s has no text layer on these pages, so they were not read: %s.",
+                name,
+                _ranges(pages),
             )
-        if not text.strip():
-            raise InputError(f"{file} is empty")
-        return cls(text, file)
+        return cls(found.text, file, found.page_starts, pages)
 
     def line_at(self, offset: int) -> int:
         """The line, counted from 1, that holds the character at `offset`."""
         feeds, returns, both = (self.text.count(end, 0, offset) for end in ("\n", "\r", "\r\n"))
         return 1 + feeds + returns - both
 
+    def page_at(self, offset: int) -> int | None:
+        return bisect_right(self.page_starts, offset) or None
 
-@lru_cache(maxsize=1)  # Question after question on one path decodes it once.
-def _decode(content: bytes) -> str | None:
-    match = from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    return None if match is None else str(match).removeprefix("\ufeff")
+
+def files_in(path: Path) -> list[Path]:
+    """A folder's documents at any depth, or else `path` itself. Hidden files are left out."""
+    if not path.is_dir():
+        return [path]
+    files = [
+        file
+        for file in sorted(path.rglob("*"))
+        if not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
+        if file.is_file()
+    ]
+    documents = [file for file in files if file.suffix.lower() in SUFFIXES]
+    if not documents:
+        raise InputError(f"{path} has no file that ends in {', '.join(sorted(SUFFIXES))}")
+    if others := [file for file in files if file.suffix.lower() not in SUFFIXES]:
+        log.warning(
+            "Left out %d of other types in %s, such as %s.", len(others), path, others[0].name
+        )
+    return documents
+
+
+def _extract_once(content: bytes, suffix: str, on_disk: bool) -> Extract:
+    """Question after question on one path parses it once."""
+    key = sha256(content + f"{suffix} {_EXTRACTION_VERSION}".encode()).hexdigest()
+    if on_disk:
+
+        def build(folder: Path) -> None:
+            folder.chmod(0o700)  # It holds the user's text.
+            (folder / "text.json").write_text(json.dumps(asdict(extract(content, suffix))))
+
+        stored = json.loads((cached_folder(f"documents/{key}", build) / "text.json").read_bytes())
+        return Extract(stored.pop("text"), **{name: tuple(row) for name, row in stored.items()})
+    with _lock:
+        found = _extracts.get(key)
+    found = found or extract(content, suffix)
+    with _lock:
+        _extracts[key] = found
+    return found
+
+
+def _ranges(numbers: tuple[int, ...]) -> str:
+    given = set(numbers)
+    firsts, lasts = ([n for n in numbers if n + step not in given] for step in (-1, 1))
+    return ", ".join(f"{a}-{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True))

@@ -22,8 +22,9 @@ from chunker.encoder.checkpoint import find_checkpoint
 from chunker.encoder.labels import Extras
 from chunker.evaluation import predict
 from chunker.navigator.navigator import DEFAULT, Navigator
+from chunker.reading.assessment import assess
 from chunker.text.index import Piece
-from envs.tasks import Task
+from envs.tasks import Task, make_tasks
 from tests import toys
 from tests.data_files import QUAC, save_json
 from tests.toys import haystack, needle_loop
@@ -141,3 +142,19 @@ def test_the_answer_loss_on_worked_examples(tiny_head):
     assert loss(None, (0, 4)) == pytest.approx(np.log(25 / 2) / 2)  # Both occurrences count.
     assert loss(None, (4, 8)) == pytest.approx(np.log(25) / 2)
     assert loss(None, (2, 6), answer="needle hay needle") == 0
+
+
+def test_the_anchor_keeps_the_value_network_from_growing_sure(tiny_checkpoint):
+    def drift(anchor):
+        _, learning = learner(tiny_checkpoint, anchor=anchor, warm_up_misses=0)
+        examples = [haystack(place, 200) for place in (20, 90, 150, 180)]
+        torch.manual_seed(0)
+        (case,) = make_tasks(examples[:1], loop := learning.model.loop(learning.head))
+        reads = loop.read([(case.search, (case.search.region(0),))])
+        (before,) = assess(loop.navigator.value, [(case.search, reads)])
+        for _ in range(30):
+            learning.step(examples)
+        (after,) = assess(loop.navigator.value, [(case.search, reads)])
+        return np.abs(after.state - before.state).sum()
+
+    assert drift(anchor=1) < drift(anchor=0) / 2

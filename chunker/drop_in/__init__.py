@@ -1,0 +1,1 @@
+"""A stand-in for the question-answering pipeline that Transformers removed."""

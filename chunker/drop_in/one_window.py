@@ -1,0 +1,69 @@
+"""Answer from a context that fits one window, with Transformers 4.57's decoding."""
+
+from typing import TypedDict
+
+import numpy as np
+
+from chunker.arrays import Floats, Ints
+from chunker.encoder.head import SpanLogits
+from chunker.text.words import WORD
+
+_POOLED, _CONSIDERED = 12, 400
+"""The likeliest twelve spans pool their scores where they say the same, whatever `top_k` is."""
+
+
+class Found(TypedDict):
+    score: float
+    start: int
+    end: int
+    answer: str
+
+
+def nothing(score: float) -> Found:
+    return Found(score=score, start=0, end=0, answer="")
+
+
+def decode(
+    context: str, offsets: Ints, logits: SpanLogits, longest: int, whole_words: bool
+) -> tuple[list[Found], float]:
+    """The spans, best first and never overlapping, and the score of "no answer"."""
+    starts, ends = (
+        _softmax(logits.starts, logits.null_start),
+        _softmax(logits.ends, logits.null_end),
+    )
+    scores = np.tril(np.triu(np.outer(starts[1:], ends[1:])), longest - 1)
+    lefts, rights = _edges(context, offsets, whole_words)
+    count = min(_CONSIDERED, scores.size)
+    best = np.argpartition(-scores.ravel(), count - 1)[:count]
+    by_text: dict[object, Found] = {}
+    for rank, flat in enumerate(best[np.argsort(-scores.flat[best], kind="stable")]):
+        first, last = divmod(int(flat), len(scores))
+        text = context[lefts[first] : rights[last]]
+        if (score := float(scores[first, last])) > 0 and text.strip():
+            start, text = int(lefts[first]) + len(text) - len(text.lstrip()), text.strip()
+            new = Found(score=0.0, start=start, end=start + len(text), answer=text)
+            found = by_text.setdefault(text.lower() if rank < _POOLED else rank, new)
+            found["score"] = min(found["score"] + score, 1.0)
+    kept: list[Found] = []
+    for found in sorted(by_text.values(), key=lambda found: -found["score"]):
+        if all(found["end"] <= other["start"] or other["end"] <= found["start"] for other in kept):
+            kept.append(found)
+    return kept, float(starts[0] * ends[0])
+
+
+def _softmax(logits: Floats, null: float) -> Floats:
+    both = np.append(null, logits)
+    return np.asarray(np.exp(both - np.logaddexp.reduce(both)))
+
+
+def _edges(context: str, offsets: Ints, whole_words: bool) -> tuple[Ints, Ints]:
+    """Where a span starts if it starts at each token, and where it ends if it ends there."""
+    lefts = offsets
+    rights = np.append(offsets, len(context))[np.searchsorted(offsets, offsets, side="right")]
+    if whole_words:
+        word_start, word_end = np.arange(len(context) + 1), np.arange(len(context) + 1)
+        for word in WORD.finditer(context):
+            inside = slice(word.start() + 1, word.end())
+            word_start[inside], word_end[inside] = word.span()
+        return word_start[lefts], word_end[rights]
+    return lefts, rights

@@ -1,0 +1,1 @@
+"""From a file's bytes to its text. Each library is imported only when its format is met."""
