@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import accuracy, loading, policies, rollouts, speed
+from benchmarks import accuracy, loading, policies, rollouts, service, speed
 from benchmarks.common import Setup, print_markdown
 
 PARTS = {
@@ -21,6 +21,9 @@ PARTS = {
     "later": speed.later_questions,
     "keywords": speed.keyword_cost,
     "scaling": speed.scaling,
+    "pipeline": accuracy.against_the_old_pipeline,
+    "service": service.latency_and_throughput,
+    "soak": service.soak,
     "loading": loading.loading,
     "rollouts": rollouts.uncached,
     "steps": rollouts.cached,

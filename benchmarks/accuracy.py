@@ -5,11 +5,12 @@ from dataclasses import replace
 from statistics import fmean
 
 from benchmarks.common import Row, Setup, paired_gap, percent
-from benchmarks.peer_runs import FULL_READERS, RETRIEVER, peer_scores
-from chunker import Reader
+from benchmarks.peer_runs import FULL_READERS, RETRIEVER, peer_scores, run_peers
+from chunker import Document, Reader, pipeline
 from chunker.data.dataset import load_examples
 from chunker.data.examples import Example, sample
 from chunker.data.metrics import f1
+from chunker.data.records import read_records
 from chunker.data.sets.squad import Squad
 from chunker.effort import Effort
 from chunker.evaluation import Conduct, answer_all
@@ -19,6 +20,7 @@ OTHER_CHECKPOINTS = (
     "deepset/roberta-base-squad2",
 )
 _MAX_WORDS_FOR_FULL_READS = 3000
+_WORDS_IN_ONE_WINDOW = 220
 _UNRELATED = {
     "squad": "covidqa",
     "newwiki": "searches",
@@ -74,6 +76,25 @@ def against_all_peers(setup: Setup) -> Iterator[Row]:
             "gap to best": paired_gap(ours, best),
         }
     yield {"set": "mean of sets", "gap to best": f"{percent(gaps):+.1f}"}
+
+
+def against_the_old_pipeline(setup: Setup) -> Iterator[Row]:
+    """How often the answers are the same, on SQuAD's paragraphs, which fit one window."""
+    articles = read_records(setup.data / "squad" / "dev.json.gz")
+    asked = [
+        Example(qa["id"], qa["question"], (Document(paragraph["context"]),))
+        for article in articles
+        for paragraph in article["paragraphs"]
+        if len(paragraph["context"].split()) <= _WORDS_IN_ONE_WINDOW
+        for qa in paragraph["qas"]
+    ]
+    examples = {example.id: example for example in sample(asked, 3 * setup.questions)}
+    theirs, ours = list(run_peers(setup, ["plain-pipeline"], examples)), pipeline(device="cpu")
+    same = [
+        ours(examples[run["key"]].question, *examples[run["key"]].texts)["answer"] == run["answer"]
+        for run in theirs
+    ]
+    yield {"questions": len(same), "same answer, %": percent(same)}
 
 
 def abstention(setup: Setup) -> Iterator[Row]:

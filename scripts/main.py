@@ -9,7 +9,7 @@ import typer
 from chunker.errors import InputError
 from knowledge.errors import KnowledgeError
 
-from . import ask, chat, compare, evaluate, knowledge, predict, train
+from . import ask, chat, compare, evaluate, knowledge, predict, serve, train
 from .lists import ListsCommand
 from .terminal import printable
 
@@ -25,6 +25,7 @@ app.command()(evaluate.evaluate)
 app.command()(predict.predict)
 app.command(cls=ListsCommand)(compare.compare)
 app.command(cls=ListsCommand)(train.train)
+app.command()(serve.serve)
 app.add_typer(knowledge.app, name="knowledge")
 
 

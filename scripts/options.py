@@ -30,3 +30,4 @@ Data = Annotated[Path, typer.Argument(help="A benchmark's file, or your own JSON
 Limit = Annotated[int | None, typer.Option(min=1, help="Take a seeded sample of this size.")]
 Seed = Annotated[int, typer.Option(min=0, help="For all that is drawn at random.")]
 Cache = Annotated[bool, typer.Option(help="Keep reads on disk, so that a second run resumes.")]
+RayAddress = Annotated[str | None, typer.Option(help="Join this Ray cluster: HOST:PORT or auto.")]

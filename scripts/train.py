@@ -33,9 +33,7 @@ def train(
     workers: Annotated[
         int | None, typer.Option(min=1, help="Run on this many Ray workers.")
     ] = None,
-    ray_address: Annotated[
-        str | None, typer.Option(help="Join this Ray cluster: HOST:PORT or auto.")
-    ] = None,
+    ray_address: options.RayAddress = None,
     storage: Annotated[
         str | None, typer.Option(help="A folder or URI for checkpoints, in place of --out.")
     ] = None,

@@ -1,26 +1,14 @@
 """Answer from a context that fits one window, with Transformers 4.57's decoding."""
 
-from typing import TypedDict
-
 import numpy as np
 
 from chunker.arrays import Floats, Ints
+from chunker.drop_in.shapes import Found
 from chunker.encoder.head import SpanLogits
 from chunker.text.words import WORD
 
 _POOLED, _CONSIDERED = 12, 400
 """The likeliest twelve spans pool their scores where they say the same, whatever `top_k` is."""
-
-
-class Found(TypedDict):
-    score: float
-    start: int
-    end: int
-    answer: str
-
-
-def nothing(score: float) -> Found:
-    return Found(score=score, start=0, end=0, answer="")
 
 
 def decode(

@@ -6,7 +6,15 @@ from functools import cached_property
 from typing import Any
 
 from chunker.drop_in.calls import model_name, pairs
-from chunker.drop_in.one_window import Found, decode, nothing
+from chunker.drop_in.one_window import decode
+from chunker.drop_in.shapes import (
+    EVERY_CANDIDATE,
+    Found,
+    alone_or_listed,
+    from_result,
+    nothing,
+    shaped,
+)
 from chunker.effort import PRICES, Effort
 from chunker.encoder.hardware import Hardware
 from chunker.encoder.head import AnswerHead
@@ -25,7 +33,6 @@ from chunker.text.words import WORD, mend
 _INPUT_NAMES = ("question", "context", "X", "data")
 _OLD_LENGTH, _OLD_ANSWER_TOKENS = 384, 15
 _MOST_CHARACTERS_A_TOKEN = 16
-_EVERY_CANDIDATE = 120
 
 
 @dataclass(frozen=True)
@@ -69,7 +76,7 @@ class Pipeline:
         results = (self._answer(*pair, options) for pair in pairs(inputs, given))
         if any(isinstance(source, Iterator) for source in (*inputs, *given.values())):
             return results
-        return _alone_or_listed(list(results))
+        return alone_or_listed(list(results))
 
     @cached_property
     def _exact_head(self) -> AnswerHead:
@@ -93,9 +100,7 @@ class Pipeline:
             found, no_answer = self._in_one_window(question, context, options)
         else:
             found, no_answer = self._by_skimming(question, context, options)
-        if options.handle_impossible_answer:
-            found = sorted([*found, nothing(no_answer)], key=lambda found: -found["score"])
-        return _alone_or_listed(found[: options.top_k] or [nothing(0.0)])
+        return shaped(found, no_answer, options.top_k, options.handle_impossible_answer)
 
     def _in_one_window(
         self, question: str, context: str, options: Options
@@ -122,17 +127,9 @@ class Pipeline:
             return [], 1.0
         loop.run([episode := Episode(search, policy.actions, PRICES[options.effort])], policy)
         result = summarise(
-            question, episode, [Document(context)], _EVERY_CANDIDATE, settings.abstain_below
+            question, episode, [Document(context)], EVERY_CANDIDATE, settings.abstain_below
         )
-        found = [
-            Found(score=a.score, start=a.start, end=a.end, answer=context[a.start : a.end])
-            for a in result.answers
-            if (piece := search.index.piece_at(0, a.start, a.end)).end - piece.start
-            <= (options.max_answer_len or settings.window)
-        ]
-        # "No answer" comes first just when `ask` would give none.
-        best = result.answers[0].score if result.answers else 0.0
-        return found, min(1 - best, best) if result.answer else max(1 - best, best + 1e-6)
+        return from_result(result, context, own.head.tokenizer, options.max_answer_len)
 
 
 def pipeline(
@@ -156,7 +153,3 @@ def pipeline(
         device = "cpu" if device < 0 else f"cuda:{device}"
     chosen = Options().updated(options)
     return Pipeline(model_name(model, tokenizer), device and str(device), chosen)
-
-
-def _alone_or_listed(items: list[Any]) -> Any:
-    return items[0] if len(items) == 1 else items

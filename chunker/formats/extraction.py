@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from charset_normalizer import from_bytes
 
 from chunker.errors import InputError
 
 MAX_TEXT_BYTES = 100_000_000
-SUFFIXES = frozenset(".txt .text .md .markdown .rst .pdf .docx .html .htm .xhtml .epub".split())
+_PLAIN = frozenset(".txt .text .md .markdown .rst".split())
+SUFFIXES = _PLAIN.union(".pdf .docx .html .htm .xhtml .epub".split())
 """The files that are read in a folder."""
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -25,6 +27,17 @@ class Extract:
     text: str
     page_starts: tuple[int, ...] = ()
     pages_without_text: tuple[int, ...] = ()
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Extract":
+        return cls(
+            stored["text"], tuple(stored["page_starts"]), tuple(stored["pages_without_text"])
+        )
+
+
+def is_plain_text(content: bytes, suffix: str) -> bool:
+    """Whether it is sure to need no parser."""
+    return suffix in _PLAIN and not content.startswith((_PDF, _ZIP))
 
 
 def extract(content: bytes, suffix: str) -> Extract:

@@ -55,7 +55,8 @@ class Lexicon:
         rarities = {
             term: round(100 * (1 - math.log(count) / ceiling))
             for term, count in sorted(counts.items())
-            if documents[term] >= _MIN_DOCUMENTS
+            # Of two words in one token, the first has no occurrence.
+            if documents[term] >= _MIN_DOCUMENTS and count
         }
         return cls(rarities, _relate(vectors, counts))
 

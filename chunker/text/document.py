@@ -66,18 +66,24 @@ class Document:
         if len(content) > MAX_BYTES:
             raise InputError(f"{name} is over the limit of {MAX_BYTES // 10**6} MB")
         try:
-            found = _extract_once(content, file.suffix.lower() if file else "", cache)
+            document = cls.of(
+                _extract_once(content, file.suffix.lower() if file else "", cache), file
+            )
         except UnreadableError as error:
             raise InputError(f"{name} {error}") from error
-        if not found.text.strip():
-            raise InputError(f"{name} is empty")
-        if pages := found.pages_without_text:
+        if pages := document.pages_without_text:
             log.warning(
                 "%s has no text layer on these pages, so they were not read: %s.",
                 name,
                 _ranges(pages),
             )
-        return cls(found.text, file, found.page_starts, pages)
+        return document
+
+    @classmethod
+    def of(cls, found: Extract, file: Path | None) -> "Document":
+        if not found.text.strip():
+            raise UnreadableError("is empty")
+        return cls(found.text, file, found.page_starts, found.pages_without_text)
 
     def line_at(self, offset: int) -> int:
         """The line, counted from 1, that holds the character at `offset`."""
@@ -117,8 +123,8 @@ def _extract_once(content: bytes, suffix: str, on_disk: bool) -> Extract:
             folder.chmod(0o700)  # It holds the user's text.
             (folder / "text.json").write_text(json.dumps(asdict(extract(content, suffix))))
 
-        stored = json.loads((cached_folder(f"documents/{key}", build) / "text.json").read_bytes())
-        return Extract(stored.pop("text"), **{name: tuple(row) for name, row in stored.items()})
+        file = cached_folder(f"documents/{key}", build) / "text.json"
+        return Extract.from_json(json.loads(file.read_bytes()))
     with _lock:
         found = _extracts.get(key)
     found = found or extract(content, suffix)

@@ -1,7 +1,6 @@
 """`chunker train` on real Ray, in processes of its own."""
 
 import os
-import re
 import secrets
 import shutil
 import signal
@@ -19,6 +18,7 @@ from safetensors.torch import load_file
 from agents.recipes import load_recipe
 from agents.training import train
 from tests.toys import unexported_reader
+from tests.tracing import assert_on_loopback_alone, tracer
 
 CHUNKER = Path(sys.executable).with_name("chunker")
 JOINT = {"steps": 3, "warm_up_share": 0.4, "batch": 4, "micro_batch": 1, "frozen_layers": 0}
@@ -44,9 +44,15 @@ def start(tiny_head, tiny_checkpoint, four_questions, tmp_path):
     runs = []
 
     def start(recipe, settings, *options, traced=False, environment=None):
-        tracer = ["strace", "-f", "-qq", "--seccomp-bpf", "-yy", "-o", tmp_path / "trace"]
-        tracer += ["-e", "trace=connect,listen,sendto,sendmmsg", "-e", "signal=none", "-s", "0"]
-        command = [*tracer * traced, CHUNKER, "train", recipe, "--data", four_questions, *options]
+        command = [
+            *tracer(tmp_path / "trace") * traced,
+            CHUNKER,
+            "train",
+            recipe,
+            "--data",
+            four_questions,
+            *options,
+        ]
         command += ["--out", tmp_path / "out", "--model", tiny_checkpoint, "--set"]
         command += [f"{key}={value}" for key, value in settings.items()]
         variables = os.environ | (environment or {})
@@ -83,16 +89,6 @@ def assert_finishes(run):
     _, errors = run.communicate(timeout=600)
     assert run.returncode == 0, errors
     assert "constructor arguments" not in errors  # Ray's warning that a restart may fail.
-
-
-def assert_on_loopback_alone(trace):
-    text = trace.read_text()
-    reached = re.findall(r'inet_addr\("(.*?)"\)|AF_INET6, "(.*?)"', text)
-    listening = re.findall(r"listen\(\d+<TCP(?:v6)?:\[(.*?):\d+\]>", text)
-    assert reached
-    assert len(listening) == len(re.findall(r"listen\(\d+<TCP", text)) > 0
-    addresses = {address.strip("[]") for address in [*map("".join, reached), *listening]}
-    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
 @pytest.fixture(scope="module")

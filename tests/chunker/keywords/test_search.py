@@ -99,3 +99,8 @@ def test_the_word_scorer_moves_probability_only_within_its_shortlist(reader, lig
     )
     assert closer.sum() == pytest.approx(1)
     assert 1 < np.count_nonzero(closer != plain) <= SENTENCES
+
+
+def test_a_word_that_shares_its_token_with_the_next_is_left_out_of_the_lexicon(tiny_head):
+    index = Index(("hay ひら",), tiny_head.tokenizer)  # Both kana are in one unknown token.
+    assert Lexicon.build([index] * 3, {}).rarities.keys() == {"hay", "ら"}
