@@ -80,7 +80,9 @@ def load_peers(model: str, dtype: torch.dtype, forward: Forward | None) -> dict[
 
     return {
         "pipeline": whole_pipeline,
-        "plain-pipeline": lambda question, text: pipeline(question=question, context=text)["answer"],
+        "plain-pipeline": lambda question, text: pipeline(question=question, context=text)[
+            "answer"
+        ],
         "haystack": lambda question, text: read(question, [Document(content=text)]),
         "bm25": lambda question, text: read(question, retriever(text).run(question)["documents"]),
     }

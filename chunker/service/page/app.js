@@ -1,7 +1,8 @@
 // Everything that comes from a file or a question is set as text, never as markup.
 
 const EXCERPT = 4000; // Only this much is in the page at once, so a novel is as quick as a note.
-const MOST_WINDOWS_SHOWN = 60;
+const MOST_WINDOWS_SHOWN = 24;
+const MARKER_PERCENT = 8;
 
 const byId = (id) => document.getElementById(id);
 const state = { file: null, stored: null, history: [], result: null, answer: null, start: 0 };
@@ -101,6 +102,7 @@ function turn(result) {
   item.append(element("p", result.question));
   if (!result.answer) item.append(element("strong", "No answer found."));
   result.answers.forEach((answer, rank) => {
+    if (rank > 0 && answer.score < 0.01) return;
     const isBest = result.answer && rank === 0;
     const lead = isBest ? (answer.kind === "passage" ? "Decided by: " : "") : result.answer ? "or: " : "perhaps: ";
     const place = answer.page ? `page ${answer.page}` : `line ${answer.line}`;
@@ -126,17 +128,22 @@ async function show(result, answer, centre) {
 function drawMap(result) {
   const trail = result?.trail ?? [];
   const { characters } = state.stored;
+  const lanes = [];
   byId("read").textContent = result ? `Read ${(100 * result.share_read).toFixed(1)}% of the text, in this order:` : "";
   byId("map").replaceChildren(...trail.slice(0, MOST_WINDOWS_SHOWN).map((step, number) => {
     const button = element("button", number + 1, {
       title: `Read ${number + 1}: ${step.action}`,
       onclick: guarded(() => show(result, state.answer, step.start)),
     });
-    button.style.left = `${(50 * (step.start + step.end)) / characters}%`;
+    const place = (50 * (step.start + step.end)) / characters;
+    const lane = [...lanes, []].findIndex((taken) => taken.every((other) => Math.abs(other - place) > MARKER_PERCENT));
+    (lanes[lane] ??= []).push(place); // Reads that lie close are stacked, so none hides another.
+    button.style.left = `${place}%`;
+    button.style.top = `${1.5 * lane}rem`;
     button.style.width = `${(100 * (step.end - step.start)) / characters}%`;
-    button.style.zIndex = MOST_WINDOWS_SHOWN - number;
     return button;
   }));
+  byId("map").style.height = `${1.5 * Math.max(lanes.length, 1)}rem`;
 }
 
 function drawText(characters, centre) {
