@@ -185,8 +185,11 @@ _PAPER = {
     "evaluations": 10,
     "checkpoint_steps": 500,
 }
+_NEW_ANSWERS = {"anchor": 0}
+"""Where answers are of a kind that the value network has not met, it does better left free."""
+
 _HOPS = {"labels": ["kind"], "length": 288, "steps": 160, "warm_up_share": 0.95, "evaluations": 1}
-_HOPS |= {"anchor": 0}  # The value network has a new job here: to judge the joined read.
+_HOPS |= _NEW_ANSWERS | {"micro_batch": 2}  # An episode's many reads are all in memory at once.
 _MULTITASK = {
     "evidence": True,
     "element_hops": 2,
@@ -206,8 +209,8 @@ _BUILT_IN: dict[str, tuple[type[PolicyRecipe | JointRecipe], dict[str, dict[str,
     "policy": (PolicyRecipe, {"small": {}}),
     # Six strides never pass token 770, and TriviaQA's pages are far longer.
     "triviaqa": (JointRecipe, _sizes({}, actions="skim")),
-    "coqa": (JointRecipe, _sizes({"labels": ["kind"]})),
-    "quac": (JointRecipe, _sizes({"labels": ["yesno", "followup"]})),
+    "coqa": (JointRecipe, _sizes(_NEW_ANSWERS | {"labels": ["kind"]})),
+    "quac": (JointRecipe, _sizes(_NEW_ANSWERS | {"labels": ["yesno", "followup"]})),
     "knowledge": (JointRecipe, _sizes({"knowledge": ["wordnet"]})),
     "multitask": (JointRecipe, {"small": _HOPS | {"heads": _MULTITASK}}),
     "hierarchical": (
