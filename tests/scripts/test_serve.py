@@ -75,9 +75,13 @@ def test_a_killed_replica_is_replaced_while_the_other_answers(tmp_path):
         next(iter(before)).kill()
         statuses, deadline = [], time.monotonic() + 120
         while len(statuses) < 10 or not replicas() - before:
-            statuses.append(ask(document=handle).status_code)
+            try:
+                statuses.append(ask(document=handle).status_code)
+            except httpx.TransportError:
+                statuses.append(None)
             assert time.monotonic() < deadline
-        assert set(statuses[1:]) == {200}  # One may be sent before the death is known.
+        # One may be sent to the dead replica before its death is known.
+        assert statuses.count(200) >= len(statuses) - 1, statuses
         process.children()[0].terminate()
         assert process.wait(120) == 0
     assert_on_loopback_alone(tmp_path / "trace")
