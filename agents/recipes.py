@@ -197,7 +197,7 @@ _MULTITASK = {
     "rcnn": True,
     "layers": 4,
 }
-_POINTER = {"pointer": {"layers": 3}, "steps": 1000, "warm_up_share": 0.99, "warm_up_misses": 0.25}
+_POINTER = {"pointer": {"layers": 3}, "steps": 400, "warm_up_share": 0.99, "warm_up_misses": 0.25}
 _POINTER |= {"batch": 32, "micro_batch": 32, "learning_rate": 3e-3, "mixed_precision": False}
 
 
