@@ -91,6 +91,11 @@ def uncached(setup: Setup) -> Iterator[Row]:
             with _on_ray(workers, partial(_head, notes, setup.threads)) as make_env:
                 ours = make_env(examples, workers, episodes=1)
                 yield row("Ray", workers, partial(ours.step, _jumps(workers)))
+                if workers == _WORKERS[0]:
+                    ours.close()
+                    ours = make_env(examples, workers, episodes=_EPISODES // workers)
+                    name = f"Ray, {_EPISODES} episodes as in training"
+                    yield row(name, workers, partial(ours.step, _jumps(_EPISODES)))
 
 
 def simulated_gpu(setup: Setup) -> Iterator[Row]:

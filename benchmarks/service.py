@@ -77,9 +77,9 @@ def soak(setup: Setup) -> Iterator[Row]:
     """Good and bad requests mixed, and then a flood past the limit, and then one more."""
     with _served(setup) as (client, server):
 
-        def run(name: str, count: int, clients: int, send: Any) -> Row:
+        def run(name: str, numbers: range, clients: int, send: Any) -> Row:
             with ThreadPoolExecutor(clients) as pool:
-                outcomes = Counter(pool.map(partial(send, client), range(count)))
+                outcomes = Counter(pool.map(partial(send, client), numbers))
             listed = ", ".join(f"{outcome}: {n}" for outcome, n in sorted(outcomes.items()))
             return {
                 "requests": name,
@@ -89,9 +89,11 @@ def soak(setup: Setup) -> Iterator[Row]:
 
         for part in range(1, _SOAK_PARTS + 1):
             size = _SOAK_REQUESTS // _SOAK_PARTS
-            yield run(f"mixed, to {part * size}", size, _CLIENTS, _mixed)
-        yield run(f"{_FLOOD} at once", _FLOOD, _FLOOD, _heavy)
-        yield run("one more", 1, 1, _heavy)
+            yield run(
+                f"mixed, to {part * size}", range((part - 1) * size, part * size), _CLIENTS, _mixed
+            )
+        yield run(f"{_FLOOD} at once", range(_FLOOD), _FLOOD, _heavy)
+        yield run("one more", range(1), 1, _heavy)
 
 
 def _mixed(client: httpx.Client, number: int) -> str:

@@ -10,6 +10,7 @@ from chunker.text.tokenizer import EncoderInput
 
 class OnnxEncoder:
     def __init__(self, file: Path, threads: int | None) -> None:
+        self.file, self.threads = file, threads
         self._network = onnx_network(file, threads)
 
     def read(self, inputs: Sequence[EncoderInput]) -> list[Output]:

@@ -18,11 +18,10 @@ from starlette.formparsers import MultiPartParser
 
 from chunker.drop_in.shapes import EVERY_CANDIDATE, from_result, shaped
 from chunker.effort import Effort
-from chunker.encoder.onnx_encoder import OnnxEncoder
 from chunker.errors import InputError
 from chunker.reader import Reader
 from chunker.result import Result
-from chunker.service.batching import BatchingEncoder
+from chunker.service.batching import shared
 from chunker.service.guard import Guard
 from chunker.service.handles import Handles
 from chunker.service.limits import DEFAULT_LIMITS, Limits
@@ -33,7 +32,6 @@ from chunker.text.document import Document
 _PAGE = Path(__file__).parent / "page"
 _PAGE_POLICY = "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
 _LONGEST_EXCERPT = 100_000
-_CPU_TURN, _GPU_TURN = 1, 32
 _SPARE_THREADS = 16
 
 
@@ -47,9 +45,7 @@ class _AsciiJson(JSONResponse):
 class Service:
     def __init__(self, reader: Reader, limits: Limits, handles: Handles) -> None:
         head, self._limits, self._handles = reader.loop.head, limits, handles
-        turn = _CPU_TURN if isinstance(head.encoder, OnnxEncoder) else _GPU_TURN
-        shared = replace(head, encoder=BatchingEncoder(head.encoder, turn))
-        self._reader = Reader(shared, reader.loop.navigator)
+        self._reader = Reader(replace(head, encoder=shared(head.encoder)), reader.loop.navigator)
 
     def ask(self, asking: Asking) -> Response:
         """Ask one question or many, of a text or of a document that was sent before."""

@@ -1,19 +1,48 @@
-"""Let the reads of concurrent requests share the encoder's batches."""
+"""Let concurrent requests share one encoder."""
 
+import os
 from collections.abc import Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
-from threading import Thread
+from threading import Thread, get_ident
 
+from chunker.encoder.onnx_encoder import OnnxEncoder
 from chunker.encoder.protocol import Encoder, Output
 from chunker.text.tokenizer import EncoderInput
 
+_TURN = 32
+
+
+def shared(encoder: Encoder) -> Encoder:
+    """On a CPU each window runs by itself anyway, so side by side is quicker than in a batch."""
+    return TakingTurns(encoder) if isinstance(encoder, OnnxEncoder) else BatchingEncoder(encoder)
+
+
+class TakingTurns:
+    """One window a core at once, in the order of asking, so that no caller holds up the others."""
+
+    def __init__(self, encoder: OnnxEncoder) -> None:
+        self._on_all_cores, self._on_one_core = encoder, OnnxEncoder(encoder.file, threads=1)
+        self._cores = ThreadPoolExecutor(encoder.threads or os.cpu_count(), "encoder")
+        self._callers: set[int] = set()
+
+    def read(self, inputs: Sequence[EncoderInput]) -> list[Output]:
+        self._callers.add(caller := get_ident())
+        try:
+            return [self._cores.submit(self._read, one).result() for one in inputs]
+        finally:
+            self._callers.remove(caller)
+
+    def _read(self, one: EncoderInput) -> Output:
+        """All cores give a lone caller its answer soonest. One each gives many callers more."""
+        return (self._on_one_core if len(self._callers) > 1 else self._on_all_cores).read([one])[0]
+
 
 class BatchingEncoder:
-    """A batch takes up to `turn` windows from each waiting caller, so none holds up the others."""
+    """A batch takes only a few windows from each waiting caller, so none holds up the others."""
 
-    def __init__(self, encoder: Encoder, turn: int) -> None:
-        self._encoder, self._turn = encoder, turn
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
         self._waiting: SimpleQueue[tuple[Sequence[EncoderInput], Future[list[Output]]]] = (
             SimpleQueue()
         )
@@ -21,9 +50,9 @@ class BatchingEncoder:
 
     def read(self, inputs: Sequence[EncoderInput]) -> list[Output]:
         outputs: list[Output] = []
-        for first in range(0, len(inputs), self._turn):
+        for first in range(0, len(inputs), _TURN):
             reply: Future[list[Output]] = Future()
-            self._waiting.put((inputs[first : first + self._turn], reply))
+            self._waiting.put((inputs[first : first + _TURN], reply))
             outputs += reply.result()
         return outputs
 

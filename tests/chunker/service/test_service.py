@@ -166,3 +166,12 @@ def test_a_short_request_overtakes_a_book(serve, reader):
         wait_until_under_way(client, 2)
         gate.opened.set()
         assert (answer(short.result()), book.done()) == ("Ida", False)
+
+
+def test_on_a_cpu_concurrent_requests_get_the_answers_that_they_would_alone(serve):
+    client, names = serve(), ["Ida", "Uma", "Boris", "Chen"] * 4
+    with ThreadPoolExecutor(8) as pool:
+        asked = pool.map(
+            lambda name: client.post("/ask", json=WON | {"text": f"{name} won."}), names
+        )
+        assert list(map(answer, asked)) == names
