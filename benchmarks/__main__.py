@@ -13,6 +13,7 @@ PARTS = {
     "retrieval": accuracy.against_retrieval,
     "peers": accuracy.against_all_peers,
     "abstention": accuracy.abstention,
+    "typing": accuracy.hasty_typing,
     "precision": accuracy.precision,
     "checkpoints": accuracy.other_checkpoints,
     "policies": policies.policies,

@@ -1,7 +1,8 @@
 """F1 beside the peers, abstention, calibration, precision and other checkpoints."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from operator import eq
 from statistics import fmean
 
 from benchmarks.common import Row, Setup, paired_gap, percent
@@ -120,6 +121,20 @@ def abstention(setup: Setup) -> Iterator[Row]:
             k: round(v, 3 if k.endswith("error") else 1) for k, v in conduct.figures().items()
         }
         yield {"set": name, "questions": len(examples), "f1": percent(given), **figures}
+
+
+def hasty_typing(setup: Setup) -> Iterator[Row]:
+    """How often the best candidate stays the same when a question is typed carelessly."""
+    reader, examples = setup.cached_reader(), setup.examples[: 2 * setup.questions]
+
+    def best(retype: Callable[[str], str]) -> list[list[str]]:
+        retyped = (replace(e, question=retype(e.question)) for e in examples)
+        return [[a.text for a in result.answers] for _, result in answer_all(reader, retyped)]
+
+    ways = {"capitals": str.upper, "lower case": str.lower, "no mark": lambda q: q.rstrip("? ")}
+    written = best(str)
+    same = {way: percent(list(map(eq, written, best(retype)))) for way, retype in ways.items()}
+    yield {"questions": len(examples), **same}
 
 
 def precision(setup: Setup) -> Iterator[Row]:
