@@ -15,7 +15,7 @@ SUFFIXES = _PLAIN.union(".pdf .docx .html .htm .xhtml .epub".split())
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _PDF, _ZIP, _OLD_OFFICE = b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_HTML = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype html|html)\b", re.I | re.S)
+_HTML = re.compile(r"\s*(<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*<(!doctype html|html)\b", re.I | re.S)
 
 
 class UnreadableError(InputError):

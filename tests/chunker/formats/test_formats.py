@@ -98,6 +98,12 @@ def test_a_docx_with_a_table_and_tracked_changes(tmp_path):
     assert load(tmp_path, "no suffix", content).text == "Ida signed.\n\nRent | <b>5"
 
 
+def test_a_run_of_comments_does_not_stall_the_search_for_html(tmp_path):
+    comments = "<!-- -->" * 100
+    assert load(tmp_path, "notes", f"{comments}Ida".encode()).text == f"{comments}Ida"
+    assert load(tmp_path, "page", f"{comments}<html>Ida".encode()).text == "Ida"
+
+
 def test_an_epub_follows_its_spine(tmp_path):
     assert load(tmp_path, "a.epub", epub()).text == "One\n\nZoë left."
 
