@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from chunker.effort import PRICES, Effort
+from chunker.effort import PRICES, Effort, check_effort
 from chunker.encoder.checkpoint import Checkpoint, find_checkpoint
 from chunker.encoder.hardware import Hardware
 from chunker.encoder.head import AnswerHead
@@ -94,8 +94,7 @@ class Reader:
 
     def answer(self, queries: Sequence[Query], top_k: int, effort: Effort) -> list[Result]:
         """The general form of `ask_many`: each question has its own documents and history."""
-        if effort not in PRICES:
-            raise InputError(f"effort is one of {', '.join(PRICES)}, not {effort!r}")
+        check_effort(effort)
         if top_k < 1:
             raise InputError("top_k must be 1 or more")
         for query in queries:

@@ -58,10 +58,11 @@ def ask(
     def answer(documents: Sequence[Document]) -> list[Result]:
         return reader.ask_many(asked, documents, top_k=top_k, effort=effort)
 
-    answered: Answered = ((None, result) for result in ([] if each else answer(documents)))
     if each:
         reader = reader.for_data_sets(cache_reads=False)
         answered = _each(files, answer, with_bar=bool(table))
+    else:
+        answered = ((None, result) for result in answer(documents))
     if table:
         write_table(table, answered)
     elif as_json:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chunker.arrays import Floats, Ints
+from chunker.arrays import Ints, softmax
 from chunker.drop_in.shapes import Found
 from chunker.encoder.head import SpanLogits
 from chunker.text.words import WORD
@@ -15,10 +15,8 @@ def decode(
     context: str, offsets: Ints, logits: SpanLogits, longest: int, whole_words: bool
 ) -> tuple[list[Found], float]:
     """The spans, best first and never overlapping, and the score of "no answer"."""
-    starts, ends = (
-        _softmax(logits.starts, logits.null_start),
-        _softmax(logits.ends, logits.null_end),
-    )
+    starts = softmax(np.append(logits.null_start, logits.starts))
+    ends = softmax(np.append(logits.null_end, logits.ends))
     scores = np.tril(np.triu(np.outer(starts[1:], ends[1:])), longest - 1)
     lefts, rights = _edges(context, offsets, whole_words)
     count = min(_CONSIDERED, scores.size)
@@ -37,11 +35,6 @@ def decode(
         if all(found["end"] <= other["start"] or other["end"] <= found["start"] for other in kept):
             kept.append(found)
     return kept, float(starts[0] * ends[0])
-
-
-def _softmax(logits: Floats, null: float) -> Floats:
-    both = np.append(null, logits)
-    return np.asarray(np.exp(both - np.logaddexp.reduce(both)))
 
 
 def _edges(context: str, offsets: Ints, whole_words: bool) -> tuple[Ints, Ints]:

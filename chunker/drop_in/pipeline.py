@@ -15,7 +15,7 @@ from chunker.drop_in.shapes import (
     nothing,
     shaped,
 )
-from chunker.effort import PRICES, Effort
+from chunker.effort import PRICES, Effort, check_effort
 from chunker.encoder.hardware import Hardware
 from chunker.encoder.head import AnswerHead
 from chunker.errors import InputError
@@ -24,7 +24,7 @@ from chunker.navigator.navigator import window_for
 from chunker.reader import Reader, find_model
 from chunker.reading.episode import Episode
 from chunker.reading.loop import ReadingLoop, check_script
-from chunker.reading.plans import Sweep, check_step
+from chunker.reading.plans import Sweep
 from chunker.reading.policies import Planned
 from chunker.result import summarise
 from chunker.text.document import Document
@@ -52,8 +52,7 @@ class Options:
     def __post_init__(self) -> None:
         if self.top_k < 1 or (self.max_answer_len is not None and self.max_answer_len < 1):
             raise InputError("top_k and max_answer_len must be 1 or more")
-        if self.effort not in PRICES:
-            raise InputError(f"effort is one of {', '.join(PRICES)}, not {self.effort!r}")
+        check_effort(self.effort)
         if not 0 <= (self.doc_stride or 0) < (length := self.max_seq_len or _OLD_LENGTH):
             raise InputError(f"a doc_stride of {self.doc_stride} does not fit a length of {length}")
 
@@ -80,7 +79,7 @@ class Pipeline:
 
     @cached_property
     def _exact_head(self) -> AnswerHead:
-        """In int8, a few answers in a hundred would differ from the old pipeline's."""
+        """The old pipeline ran in fp32, and int8 can tip a close call the other way."""
         return AnswerHead.load(find_model(self._model)[0], self._hardware)
 
     def _answer(self, question: str, context: str, options: Options) -> Any:
@@ -106,8 +105,8 @@ class Pipeline:
         self, question: str, context: str, options: Options
     ) -> tuple[list[Found], float]:
         head, longest = self._exact_head, options.max_answer_len or _OLD_ANSWER_TOKENS
-        _, offsets = head.tokenizer.encode(mend(context))
-        (logits,) = head.read([head.inputs.of_texts(mend(question), mend(context))])
+        _, offsets = head.tokenizer.encode(mended := mend(context))
+        (logits,) = head.read([head.inputs.of_texts(mend(question), mended)])
         return decode(context, offsets, logits, longest, options.align_to_words)
 
     def _by_skimming(
@@ -120,7 +119,7 @@ class Pipeline:
             if options.max_seq_len or options.doc_stride is not None:
                 window = window_for(options.max_seq_len or _OLD_LENGTH)
             if options.doc_stride is not None:
-                check_step(step := window - options.doc_stride, window)
+                step = window - options.doc_stride
             settings, policy = replace(settings, window=window), Planned(Sweep(step))
         loop = ReadingLoop(own.head, replace(own.navigator, settings=settings), own.indexes)
         if (search := loop.search(question, (context,))) is None:

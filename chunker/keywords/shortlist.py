@@ -65,7 +65,7 @@ def shortlist(
         *(marks[tokens] & _SHAPES[:, None] > 0),
         marks[tokens - 1] & Mark.PAUSE.value > 0,
         np.diff(owners, prepend=-1),
-        np.array([lexicon.rarities.get(term, 100) for term in terms]) / 100,
+        np.array([lexicon.rarity(term) for term in terms]),
         _is_asked_for(terms, question, lexicon),
     ]
     links, strengths = _links(terms, matches.terms, lexicon)

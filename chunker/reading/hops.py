@@ -9,13 +9,13 @@ from chunker.keywords.bridges import bridged
 from chunker.keywords.search import Search
 from chunker.reading.read import Read
 from chunker.text.index import Index, Piece, Window
+from chunker.text.sentences import MAX_HEADING_TOKENS
 
 LEADS = 2
 """After a window reveals evidence, this many jumps follow it up before the policy is asked."""
 
 _REVEALING = 0.3
 _FIRST_HOPS, _LEAD_WEIGHT = 2, 0.7
-_LONGEST_TITLE = 20
 JOINED_CANDIDATES = 16
 
 
@@ -64,7 +64,7 @@ def join(index: Index, sentences: Iterable[int], length: int) -> Window:
     lengths, chosen = index.sentences.edges[1:] - index.sentences.edges[:-1], set[int]()
     for sentence in sentences:
         title = int(index.sentences.heading[sentence])
-        has_title = lengths[title] <= _LONGEST_TITLE and (
+        has_title = lengths[title] <= MAX_HEADING_TOKENS and (
             index.sentence(title).document == index.sentence(sentence).document
         )
         added = ({sentence, title} if has_title else {sentence}) - chosen

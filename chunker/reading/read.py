@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from chunker.arrays import Array, Bools, Floats, Ints
+from chunker.arrays import Array, Bools, Floats, Ints, softmax
 from chunker.encoder.head import SpanLogits
 from chunker.encoder.labels import KIND, KINDS, Kind
 from chunker.encoder.probes import LogitScale
@@ -67,7 +67,7 @@ def describe(search: Search, window: Window, logits: SpanLogits, scale: LogitSca
     positions = np.arange(len(rows))
     inside = (positions >= firsts[:, None]) & (positions <= lasts[:, None])  # (spans, positions)
     matched = _matched_terms(search, rows)
-    starts, ends = _softmax(logits.starts), _softmax(logits.ends)
+    starts, ends = softmax(logits.starts), softmax(logits.ends)
 
     totals = logits.starts[firsts] + logits.ends[lasts]
     null = logits.null_start + logits.null_end
@@ -113,10 +113,6 @@ def describe(search: Search, window: Window, logits: SpanLogits, scale: LogitSca
         profile=profile,
         logits=logits,
     )
-
-
-def _softmax(logits: Floats) -> Floats:
-    return np.asarray(np.exp(logits - np.logaddexp.reduce(logits)))
 
 
 def _log_share(share: Floats | np.floating) -> Floats:

@@ -8,7 +8,7 @@ from chunker.text.tokens import Mark, Tokens
 MAX_SENTENCE_TOKENS = 64
 """Longer stretches, such as tables and lists, are cut into equal parts."""
 
-_MAX_HEADING_TOKENS = 20
+MAX_HEADING_TOKENS = 20
 _COUNTED = (Mark.CAPITAL, Mark.NUMBER, Mark.YEAR, Mark.MONTH, Mark.CAUSE)
 SENTENCE_FEATURES = len(_COUNTED) + 8
 
@@ -32,7 +32,7 @@ class Sentences:
         first, closed = opens_paragraph[starts], closes[self.edges[1:] - 1]
         last = np.roll(first, -1)
         self.paragraph = np.cumsum(first) - 1
-        is_heading = first & last & ~closed & (lengths <= _MAX_HEADING_TOKENS)
+        is_heading = first & last & ~closed & (lengths <= MAX_HEADING_TOKENS)
         self.heading = np.maximum.accumulate(np.where(is_heading, numbers, 0))
         """The heading above each sentence, or else the opening sentence."""
 
