@@ -38,12 +38,15 @@ def shared_forward(graph: Path, threads: int) -> Forward:
     """
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(graph, options)
+    session = onnxruntime.InferenceSession(
+        graph, options, disabled_optimizers=["SkipLayerNormFusion"]
+    )
 
     @lru_cache(maxsize=1024)
     def read(ids: tuple[int, ...]) -> torch.Tensor:
-        inputs = {"input_ids": [ids], "token_type_ids": [[0] * len(ids)]}  # RoBERTa has one type.
-        return torch.from_numpy(session.run(None, inputs)[0][0])
+        # RoBERTa has one token type, and a plain span head has no use for the text's mask.
+        inputs = {given.name: [[0] * len(ids)] for given in session.get_inputs()}
+        return torch.from_numpy(session.run(None, inputs | {"input_ids": [ids]})[0][0])
 
     def forward(
         input_ids: torch.Tensor, attention_mask: torch.Tensor, **_: Any

@@ -16,7 +16,12 @@ def onnx_network(file: Path, threads: int | None) -> Network:
     options.intra_op_num_threads = threads or 0  # 0 asks for one thread a physical core.
     # Idle threads would otherwise spin, and take the cores from the work between two reads.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(
+        file,
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # Its kernel is slower than the two it joins.
+    )
     names = [graph_input.name for graph_input in session.get_inputs()]
 
     def run(**inputs: Array) -> list[Floats]:
