@@ -19,6 +19,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # CHUNKER_DATA names the data folder. ARGS picks parts and sizes: see docs/figures.md.
 benchmark: .venv/installed-dev .venv-peers/installed

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-
-import onnxruntime
+from typing import Any
 
 from chunker.arrays import Array, Floats
 
@@ -11,17 +10,23 @@ Network = Callable[..., list[Floats]]
 """Takes a module's inputs by name and returns its outputs, on either runtime."""
 
 
-def onnx_network(file: Path, threads: int | None) -> Network:
-    options = onnxruntime.SessionOptions()
+def onnx_session(file: Path, threads: int | None, options: Any = None) -> Any:
+    import onnxruntime  # Here, so that `chunker --help` and refusals of bad input do without it.
+
+    options = options or onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or 0  # 0 asks for one thread a physical core.
     # Idle threads would otherwise spin, and take the cores from the work between two reads.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    session = onnxruntime.InferenceSession(
+    return onnxruntime.InferenceSession(
         file,
         options,
         providers=["CPUExecutionProvider"],
         disabled_optimizers=["SkipLayerNormFusion"],  # Its kernel is slower than the two it joins.
     )
+
+
+def onnx_network(file: Path, threads: int | None) -> Network:
+    session = onnx_session(file, threads)
     names = [graph_input.name for graph_input in session.get_inputs()]
 
     def run(**inputs: Array) -> list[Floats]:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import tokenizers
-from tokenizers import normalizers
 
 from chunker.arrays import Ints
 from chunker.text.words import INVISIBLE
@@ -25,6 +23,9 @@ class EncoderInput:
 class Tokenizer:
     def __init__(self, definition: str, unknown_id: int | None = None) -> None:
         """`definition` is the text of a `tokenizer.json`."""
+        import tokenizers  # Here, so that `chunker --help` does without it.
+        from tokenizers import normalizers
+
         self.definition, self.unknown_id = definition, unknown_id
         self._backend = backend = tokenizers.Tokenizer.from_str(definition)
         backend.no_truncation()

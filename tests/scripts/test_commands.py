@@ -77,6 +77,14 @@ def test_ask_on_a_cached_model_uses_neither_the_network_nor_pytorch(lighthouse, 
         assert forbidden not in trace
 
 
+@pytest.mark.parametrize("command", [(), ("ask",), ("train",), ("knowledge", "build")])
+def test_help_imports_no_model_library(command):
+    process = chunker(*command, "--help", PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"huggingface_hub", "onnxruntime", "tokenizers", "torch", "transformers"}
+
+
 @pytest.mark.parametrize(
     ("content", "question", "cause"),
     [
