@@ -17,9 +17,12 @@ class RecordingEncoder:
     def __init__(self, module: SpanEncoder, autocast: torch.dtype | None) -> None:
         self._module, self._autocast = module, autocast
         self._readings: dict[bytes, Reading] = {}
+        self._frozen = [part for part in module.modules() if _is_frozen(part)]
 
     def read(self, inputs: Sequence[EncoderInput]) -> list[Output]:
         model = self._module.train().model
+        for part in self._frozen:
+            part.eval()  # On a CPU, dropout would be two fifths of a frozen layer's time.
         batch = padded(inputs, model.config.pad_token_id or 0)
         with torch.autocast(model.device.type, self._autocast, enabled=self._autocast is not None):
             outputs = self._module(
@@ -37,3 +40,7 @@ class RecordingEncoder:
 
     def reading(self, given: EncoderInput) -> Reading:
         return self._readings[input_key(given)]
+
+
+def _is_frozen(part: torch.nn.Module) -> bool:
+    return {weight.requires_grad for weight in part.parameters()} == {False}
