@@ -4,9 +4,10 @@ import os
 from pathlib import Path
 from typing import Annotated
 
+import torch
 import typer
 
-from benchmarks import accuracy, loading, policies, rollouts, service, speed
+from benchmarks import accuracy, interfaces, loading, matrix, policies, rollouts, service, speed
 from benchmarks.common import Setup, print_markdown
 
 PARTS = {
@@ -19,6 +20,11 @@ PARTS = {
     "policies": policies.policies,
     "actions": policies.actions,
     "speed": speed.speed,
+    "paragraph": speed.one_paragraph,
+    "process": interfaces.whole_process,
+    "matrix": matrix.efficiency,
+    "asking": interfaces.asking,
+    "commands": interfaces.commands,
     "later": speed.later_questions,
     "keywords": speed.keyword_cost,
     "scaling": speed.scaling,
@@ -30,6 +36,9 @@ PARTS = {
     "steps": rollouts.cached,
     "simulation": rollouts.simulated_gpu,
 }
+_INSTRUCTION_SETS = (
+    "avx2 avx_vnni avx512_f avx512_vnni avx512_bf16 amx_int8 amx_bf16 neon dot i8mm".split()
+)
 
 
 def main(
@@ -42,15 +51,13 @@ def main(
         int, typer.Option(help="From each set, at least. Stored scores are not taken again.")
     ] = 17,
     checkpoint_questions: int = 30,
-    timed_questions: int = 2,
-    bf16_full_reads: Annotated[
-        bool, typer.Option(help="Minutes each, on a CPU without bf16.")
-    ] = False,
 ) -> None:
     if unknown := set(parts or ()) - PARTS.keys():
         raise typer.BadParameter(f"there is no part {', '.join(unknown)}")
-    sizes = questions, full_read_questions, checkpoint_questions, timed_questions
-    setup = Setup(data, peer_python, threads, *sizes, bf16_full_reads)
+    setup = Setup(data, peer_python, threads, questions, full_read_questions, checkpoint_questions)
+    cpu = torch.cpu.get_capabilities()
+    sets = [name for name in _INSTRUCTION_SETS if cpu.get(name)]
+    print(f"{cpu['cpu_name']}, {threads} threads, with {', '.join(sets)}")
     for part in parts or PARTS:
         print(f"\n## {part}\n", flush=True)
         print_markdown(PARTS[part](setup))

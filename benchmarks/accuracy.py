@@ -1,17 +1,22 @@
 """F1 beside the peers, abstention, calibration, precision and other checkpoints."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import starmap
 from operator import eq
 from statistics import fmean
 
+import numpy as np
+
 from benchmarks.common import Row, Setup, paired_gap, percent
 from benchmarks.peer_runs import FULL_READERS, RETRIEVER, peer_scores, run_peers
-from chunker import Document, Reader, pipeline
+from benchmarks.questions import paragraph_questions, unseen_questions
+from chunker import Reader, pipeline
+from chunker.arrays import Floats
 from chunker.data.dataset import load_examples
 from chunker.data.examples import Example, sample
 from chunker.data.metrics import f1
-from chunker.data.records import read_records
 from chunker.data.sets.squad import Squad
 from chunker.effort import Effort
 from chunker.evaluation import Conduct, answer_all
@@ -21,7 +26,7 @@ OTHER_CHECKPOINTS = (
     "deepset/roberta-base-squad2",
 )
 _MAX_WORDS_FOR_FULL_READS = 3000
-_WORDS_IN_ONE_WINDOW = 220
+_EFFORTS: tuple[Effort, ...] = ("balanced", "thorough")
 _UNRELATED = {
     "squad": "covidqa",
     "newwiki": "searches",
@@ -62,34 +67,34 @@ def against_retrieval(setup: Setup) -> Iterator[Row]:
 
 def against_all_peers(setup: Setup) -> Iterator[Row]:
     """The same beside all three peers, on the questions that the full readers have answered."""
-    reader, gaps = setup.cached_reader(), []
-    for name, examples in setup.sets.items():
+    reader, gaps = setup.cached_reader(), defaultdict(list)
+
+    def row(name: str, examples: list[Example]) -> Row:
         peers = peer_scores(setup, FULL_READERS, name, examples, setup.full_read_questions)
         examples = examples[: len(peers[FULL_READERS[0]])]
         peers |= peer_scores(setup, [RETRIEVER], name, examples, len(examples))
-        ours, best = overlaps(reader, examples), max(peers.values(), key=fmean)
-        gaps.append(fmean(ours) - fmean(best))
-        figures = {peer: percent(scores) for peer, scores in {"chunker": ours, **peers}.items()}
-        yield {
-            "set": name,
-            "questions": len(ours),
-            **figures,
-            "gap to best": paired_gap(ours, best),
-        }
-    yield {"set": "mean of sets", "gap to best": f"{percent(gaps):+.1f}"}
+        figures: Row = {peer: percent(scores) for peer, scores in peers.items()}
+        best = max(peers.values(), key=fmean)
+        for effort in _EFFORTS:
+            ours = overlaps(reader, examples, effort)
+            gaps[effort].append(100 * np.subtract(ours, best))
+            figures[effort] = f"{percent(ours)} ({paired_gap(ours, best)})"
+        return {"set": name, "questions": len(examples), **figures}
+
+    yield from starmap(row, setup.sets.items())
+    yield {"set": "mean gap", **{effort: _mean_gap(gaps[effort]) for effort in _EFFORTS}}
+    yield row("hotpotqa", unseen_questions(setup.data, setup.questions))
+
+
+def _mean_gap(gaps: Sequence[Floats]) -> str:
+    """Each set counts once, whatever its size."""
+    error = np.sqrt(sum(gap.var(ddof=1) / len(gap) for gap in gaps)) / len(gaps)
+    return f"{fmean(gap.mean() for gap in gaps):+.1f} ± {1.96 * error:.1f}"
 
 
 def against_the_old_pipeline(setup: Setup) -> Iterator[Row]:
     """How often the answers are the same, on SQuAD's paragraphs, which fit one window."""
-    articles = read_records(setup.data / "squad" / "dev.json.gz")
-    asked = [
-        Example(qa["id"], qa["question"], (Document(paragraph["context"]),))
-        for article in articles
-        for paragraph in article["paragraphs"]
-        if len(paragraph["context"].split()) <= _WORDS_IN_ONE_WINDOW
-        for qa in paragraph["qas"]
-    ]
-    examples = {example.id: example for example in sample(asked, 3 * setup.questions)}
+    examples = {e.id: e for e in paragraph_questions(setup.data, 3 * setup.questions)}
     theirs, ours = list(run_peers(setup, ["plain-pipeline"], examples)), pipeline(device="cpu")
     same = [
         ours(examples[run["key"]].question, *examples[run["key"]].texts)["answer"] == run["answer"]

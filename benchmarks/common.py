@@ -1,5 +1,6 @@
 """What every part of the benchmark shares."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,8 @@ from chunker.data.examples import Example
 
 Row = dict[str, str | float]
 
+CHUNKER = Path(sys.executable).with_name("chunker")
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -24,8 +27,6 @@ class Setup:
     questions: int
     full_read_questions: int
     checkpoint_questions: int
-    timed_questions: int
-    time_full_reads_in_bf16: bool
 
     @cached_property
     def sets(self) -> dict[str, list[Example]]:

@@ -5,6 +5,7 @@ import json
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -17,15 +18,14 @@ from chunker.navigator.navigator import DEFAULT, Settings
 from chunker.progress import progress_bar
 
 FULL_READERS, RETRIEVER = ("pipeline", "haystack"), "bm25"
-PEERS = (*FULL_READERS, RETRIEVER)
 
 _SCORES = Path(__file__).with_name("peer_scores.csv")
 
 
-def run_peers(
+@contextmanager
+def peer_command(
     setup: Setup, peers: Sequence[str], examples: Mapping[str, Example], *options: str
-) -> Iterator[dict[str, Any]]:
-    """Each peer's answer and time on each example, as they come."""
+) -> Iterator[list[str]]:
     texts: dict[str, int] = {}
     questions = [
         {"key": key, "question": e.question, "document": texts.setdefault(e.texts[0], len(texts))}
@@ -36,11 +36,19 @@ def run_peers(
         job.write_text(json.dumps({"documents": list(texts), "questions": questions}))
         command = [str(setup.peer_python), str(Path(__file__).with_name("peers.py")), str(job)]
         command += ["--model", Settings.load(DEFAULT).encoder, "--threads", str(setup.threads)]
-        with subprocess.Popen(
-            [*command, *options, "--peers", *peers], stdout=subprocess.PIPE
-        ) as run:
-            assert run.stdout is not None
-            yield from map(json.loads, run.stdout)
+        yield [*command, *options, "--peers", *peers]
+
+
+def run_peers(
+    setup: Setup, peers: Sequence[str], examples: Mapping[str, Example], *options: str
+) -> Iterator[dict[str, Any]]:
+    """Each peer's answer and time on each example, as they come."""
+    with (
+        peer_command(setup, peers, examples, *options) as command,
+        subprocess.Popen(command, stdout=subprocess.PIPE) as run,
+    ):
+        assert run.stdout is not None
+        yield from map(json.loads, run.stdout)
     if run.returncode:
         raise subprocess.CalledProcessError(run.returncode, command)
 

@@ -1,7 +1,7 @@
 """Answer a job's questions with the peers, and print one JSON line for each answer.
 
 It runs in an environment of its own, since the pipeline needs Transformers 4.57, and it imports
-nothing of Chunker.
+nothing of Chunker. Each peer imports and loads only what a script of its own would.
 """
 
 import argparse
@@ -9,7 +9,7 @@ import json
 import os
 import time
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,6 @@ os.environ["HAYSTACK_TELEMETRY_ENABLED"] = "False"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-import onnxruntime
 import torch
 import transformers
 from haystack import Document
@@ -27,7 +26,6 @@ from haystack.components.retrievers.in_memory import InMemoryBM25Retriever
 from haystack.document_stores.in_memory import InMemoryDocumentStore
 from transformers.modeling_outputs import QuestionAnsweringModelOutput
 
-Peer = Callable[[str, str], str]
 Forward = Callable[..., QuestionAnsweringModelOutput]
 
 
@@ -36,11 +34,11 @@ def shared_forward(graph: Path, threads: int) -> Forward:
 
     The two full readers cut a document into the same windows, so this halves the wait for their F1.
     """
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(
-        graph, options, disabled_optimizers=["SkipLayerNormFusion"]
-    )
+    session = onnxruntime.InferenceSession(graph, options)
 
     @lru_cache(maxsize=1024)
     def read(ids: tuple[int, ...]) -> torch.Tensor:
@@ -59,36 +57,45 @@ def shared_forward(graph: Path, threads: int) -> Forward:
     return forward
 
 
-def load_peers(model: str, dtype: torch.dtype, forward: Forward | None) -> dict[str, Peer]:
-    make_pipeline: Any = transformers.pipeline  # Types are checked against Transformers 5.
-    pipeline = make_pipeline("question-answering", model=model, dtype=dtype)
-    reader = ExtractiveReader(model, model_kwargs={"dtype": dtype})
-    reader.warm_up()
-    if forward:
-        pipeline.model.forward = reader.model.forward = forward
+class Peers:
+    def __init__(self, model: str, dtype: torch.dtype, forward: Forward | None) -> None:
+        self._model, self._dtype, self._forward = model, dtype, forward
 
-    def read(question: str, documents: list[Document]) -> str:
-        answers = reader.run(query=question, documents=documents)["answers"]
+    def answer(self, peer: str, question: str, text: str) -> str:
+        if peer in ("pipeline", "plain-pipeline"):
+            options = {"max_answer_len": 64} if peer == "pipeline" else {}
+            return str(self._pipeline(question=question, context=text, **options)["answer"])
+        documents = (
+            _retriever(text).run(question)["documents"]
+            if peer == "bm25"
+            else [Document(content=text)]
+        )
+        answers = self._reader.run(query=question, documents=documents)["answers"]
         return next((answer.data for answer in answers if answer.data), "")
 
-    @lru_cache(maxsize=1)
-    def retriever(text: str) -> InMemoryBM25Retriever:
-        splitter = DocumentSplitter(split_by="word", split_length=200)
-        store = InMemoryDocumentStore()
-        store.write_documents(splitter.run([Document(content=text)])["documents"])
-        return InMemoryBM25Retriever(store, top_k=5)
+    @cached_property
+    def _pipeline(self) -> Any:
+        make: Any = transformers.pipeline  # Types are checked against Transformers 5.
+        return self._shared(make("question-answering", model=self._model, dtype=self._dtype))
 
-    def whole_pipeline(question: str, text: str) -> str:
-        return str(pipeline(question=question, context=text, max_answer_len=64)["answer"])
+    @cached_property
+    def _reader(self) -> Any:
+        reader = ExtractiveReader(self._model, model_kwargs={"dtype": self._dtype})
+        reader.warm_up()
+        return self._shared(reader)
 
-    return {
-        "pipeline": whole_pipeline,
-        "plain-pipeline": lambda question, text: pipeline(question=question, context=text)[
-            "answer"
-        ],
-        "haystack": lambda question, text: read(question, [Document(content=text)]),
-        "bm25": lambda question, text: read(question, retriever(text).run(question)["documents"]),
-    }
+    def _shared(self, peer: Any) -> Any:
+        if self._forward:
+            peer.model.forward = self._forward
+        return peer
+
+
+@lru_cache(maxsize=1)
+def _retriever(text: str) -> InMemoryBM25Retriever:
+    splitter = DocumentSplitter(split_by="word", split_length=200)
+    store = InMemoryDocumentStore()
+    store.write_documents(splitter.run([Document(content=text)])["documents"])
+    return InMemoryBM25Retriever(store, top_k=5)
 
 
 def main() -> None:
@@ -99,19 +106,20 @@ def main() -> None:
     parser.add_argument("--threads", type=int, required=True)
     parser.add_argument("--dtype", default="float32")
     parser.add_argument("--graph", type=Path, help="share forward passes through this ONNX file")
+    parser.add_argument("--cold", action="store_true", help="do not warm up")
     args = parser.parse_args()
 
     torch.set_num_threads(args.threads)
     forward = shared_forward(args.graph, args.threads) if args.graph else None
-    peers = load_peers(args.model, getattr(torch, args.dtype), forward)
-    for name in args.peers:
-        peers[name]("Who warms up?", "Ida warms up before the clock starts.")
+    peers = Peers(args.model, getattr(torch, args.dtype), forward)
+    for name in [] if args.cold else args.peers:
+        peers.answer(name, "Who warms up?", "Ida warms up before the clock starts.")
 
     job = json.loads(args.job.read_text())
     for item in job["questions"]:
         for name in args.peers:
             began = time.perf_counter()
-            answer = peers[name](item["question"], job["documents"][item["document"]])
+            answer = peers.answer(name, item["question"], job["documents"][item["document"]])
             seconds = time.perf_counter() - began
             row = {"peer": name, "key": item["key"], "answer": answer, "seconds": seconds}
             print(json.dumps(row), flush=True)

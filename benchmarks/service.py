@@ -3,20 +3,18 @@
 import random
 import socket
 import subprocess
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from statistics import median
 from typing import Any
 
 import httpx
 import psutil
 
-from benchmarks.common import Row, Setup
+from benchmarks.common import CHUNKER, Row, Setup
 from benchmarks.speed import seconds
 
 _CLIENTS, _SOAK_REQUESTS, _SOAK_PARTS, _FLOOD = 16, 5000, 5, 200
@@ -24,10 +22,10 @@ _NAMES = ("Ida", "Uma", "Boris", "Chen", "Amara", "Tom")
 
 
 @contextmanager
-def _served(setup: Setup) -> Iterator[tuple[httpx.Client, psutil.Process]]:
+def served(setup: Setup) -> Iterator[tuple[httpx.Client, psutil.Process]]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = [str(Path(sys.executable).with_name("chunker")), "serve", "--port", str(port)]
+    command = [str(CHUNKER), "serve", "--port", str(port)]
     server = psutil.Popen([*command, "--threads", str(setup.threads)], stdout=subprocess.PIPE)
     transport = httpx.HTTPTransport(retries=6, limits=httpx.Limits(max_connections=_FLOOD))
     try:
@@ -45,7 +43,7 @@ def latency_and_throughput(setup: Setup) -> Iterator[Row]:
     """Later questions on the long file. The client shares the server's cores."""
     reader, (text,) = setup.reader(), setup.long_file[0].texts
     questions = [example.question for example in setup.long_file]
-    with _served(setup) as (client, _), ThreadPoolExecutor(_CLIENTS) as pool:
+    with served(setup) as (client, _), ThreadPoolExecutor(_CLIENTS) as pool:
         handle = client.post("/ask", json={"question": questions[0], "text": text}).json()[
             "document"
         ]
@@ -64,18 +62,18 @@ def latency_and_throughput(setup: Setup) -> Iterator[Row]:
             )
             for _ in range(3)
         ]
-    served, own = (len(questions) / median(column) for column in zip(*rounds, strict=True))
+    over_http, own = (len(questions) / median(column) for column in zip(*rounds, strict=True))
     yield {
         "Python call, ms": round(1000 * median(direct for _, direct in pairs), 1),
         "a request adds, ms": round(1000 * median(http - direct for http, direct in pairs), 1),
         "`ask_many`, a second": round(own, 1),
-        f"{_CLIENTS} clients, a second": round(served, 1),
+        f"{_CLIENTS} clients, a second": round(over_http, 1),
     }
 
 
 def soak(setup: Setup) -> Iterator[Row]:
     """Good and bad requests mixed, and then a flood past the limit, and then one more."""
-    with _served(setup) as (client, server):
+    with served(setup) as (client, server):
 
         def run(name: str, numbers: range, clients: int, send: Any) -> Row:
             with ThreadPoolExecutor(clients) as pool:

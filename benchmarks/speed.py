@@ -2,23 +2,24 @@
 
 import time
 import tracemalloc
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean, median
 
 from benchmarks.common import Row, Setup
 from benchmarks.peer_runs import FULL_READERS, RETRIEVER, run_peers
-from benchmarks.questions import SETS
-from chunker import Reader
+from benchmarks.questions import SETS, distinct_text, paragraph_questions
+from chunker import Reader, pipeline
 from chunker.data.dataset import load_examples
 from chunker.data.examples import Example
-from chunker.data.layout import PARAGRAPH_BREAK
+from chunker.effort import Effort
 from chunker.reading.loop import ReadingLoop
 from chunker.text.index import Index
 
 _SIZES = (10_000, 100_000, 1_000_000)
+_WARM_UP = ("Who warms up?", "Ida warms up before the clock starts.")
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -27,45 +28,60 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def first_questions(reader: Reader, examples: Sequence[Example]) -> list[float]:
+def first_questions(
+    reader: Reader, examples: Iterable[Example], effort: Effort = "balanced"
+) -> list[float]:
     """The time of each question as the first on its document, and so with indexing."""
-    reader.ask("Who warms up?", "Ida warms up before the clock starts.")
+    reader.ask(*_WARM_UP)
     loop = reader.loop
     return [
-        seconds(partial(Reader(loop.head, loop.navigator).ask, example.question, example.texts))
-        for example in examples
+        seconds(partial(Reader(loop.head, loop.navigator).ask, e.question, e.texts, effort=effort))
+        for e in examples
     ]
 
 
+def _peer_times(
+    setup: Setup, peers: Sequence[str], examples: Iterable[Example], dtype: str = "float32"
+) -> dict[str, list[float]]:
+    times = defaultdict(list)
+    for run in run_peers(setup, peers, {e.id: e for e in examples}, "--dtype", dtype):
+        times[run["peer"]].append(run["seconds"])
+    return times
+
+
 def speed(setup: Setup) -> Iterator[Row]:
-    """Seconds a question on the squad articles, indexing included.
+    """Mean seconds a question on the squad articles, indexing included.
 
-    A peer's time hardly depends on the question, and is long, so it is taken on the first few. Ours
-    does depend on it, so the last column takes ours on all of them.
+    The time of a reader that does not skim depends on the article alone. It is taken on one
+    question of each, which stands for all the questions on that article.
     """
-    examples = setup.sets["squad"]
-    ours = first_questions(setup.reader(), examples)
+    reader, examples = setup.reader(), setup.sets["squad"]
+    articles, weights = {e.texts: e for e in examples}, Counter(e.texts for e in examples)
+    ours = fmean(first_questions(reader, examples))
 
-    def row(reader: str, times: list[float]) -> Row:
-        return {
-            "reader": reader,
-            "questions": len(times),
-            "seconds": round(fmean(times), 3),
-            "times ours, same questions": round(fmean(times) / fmean(ours[: len(times)]), 1),
-            "times ours, all questions": round(fmean(times) / fmean(ours), 1),
-        }
+    def row(name: str, times: Sequence[float]) -> Row:
+        mean = fmean(times, [weights[article] for article in articles])
+        return {"reader": name, "seconds": round(mean, 3), "ratio": round(mean / ours, 1)}
 
-    yield row("chunker", ours)
-    few = setup.timed_questions
-    plan = [("float32", FULL_READERS, few), ("float32", [RETRIEVER], 10 * few)]
-    plan += [("bfloat16", [RETRIEVER], few)]
-    if setup.time_full_reads_in_bf16:
-        plan += [("bfloat16", FULL_READERS, 1)]
-    for dtype, peers, count in plan:
-        times = defaultdict(list)
-        for run in run_peers(setup, peers, {e.id: e for e in examples[:count]}, "--dtype", dtype):
-            times[run["peer"]].append(run["seconds"])
-        yield from (row(f"{peer}, {dtype}", theirs) for peer, theirs in times.items())
+    yield {"reader": "chunker", "seconds": round(ours, 4), "ratio": 1.0}
+    yield row("chunker, `full`", first_questions(reader, articles.values(), "full"))
+    for dtype, peers in {"float32": [*FULL_READERS, RETRIEVER], "bfloat16": [RETRIEVER]}.items():
+        for peer, times in _peer_times(setup, peers, articles.values(), dtype).items():
+            yield row(f"{peer}, {dtype}", times)
+
+
+def one_paragraph(setup: Setup) -> Iterator[Row]:
+    """Mean milliseconds, where the context fits one window of the Transformers pipeline."""
+    examples, qa = paragraph_questions(setup.data, setup.questions), pipeline(device="cpu")
+    qa(*_WARM_UP)
+    times = {
+        "Transformers": _peer_times(setup, ["plain-pipeline"], examples)["plain-pipeline"],
+        "`Reader.ask`": first_questions(setup.reader(), examples),
+        "`chunker.pipeline`": [seconds(partial(qa, e.question, *e.texts)) for e in examples],
+    }
+    for name, taken in times.items():
+        faster = round(fmean(times["Transformers"]) / fmean(taken), 1)
+        yield {"reader": name, "ms": round(1000 * fmean(taken), 1), "times as fast": faster}
 
 
 def later_questions(setup: Setup) -> Iterator[Row]:
@@ -103,11 +119,9 @@ def keyword_cost(setup: Setup) -> Iterator[Row]:
 
 def scaling(setup: Setup) -> Iterator[Row]:
     """Indexing and keyword search on distinct documents joined. Reads cost the same at any size."""
-    files = [setup.data / name / f"{split}.json.gz" for name in SETS for split in ("dev", "train")]
-    text = PARAGRAPH_BREAK.join(dict.fromkeys(e.texts[0] for f in files for e in load_examples(f)))
     loop = setup.reader().loop
     for words in _SIZES:
-        texts = (text[: len(text) - len(text.split(maxsplit=words)[words])],)
+        texts = (distinct_text(setup.data, words),)
         build = partial(Index, texts, loop.head.tokenizer)
         indexing = median(seconds(build) for _ in range(3))
         tracemalloc.start()
