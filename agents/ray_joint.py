@@ -2,10 +2,8 @@
 
 import tempfile
 import uuid
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import ray
 import ray.train.torch
@@ -19,33 +17,16 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from agents.desk import Desk
 from agents.joint_recipe import Job, train_jointly
 from chunker.cluster.parcel import Parcel
+from chunker.cluster.proxy import in_actor
 from chunker.errors import InputError
 from chunker.navigator.navigator import FILES
 
 _RESTARTS = 2
 
 
-class RemoteDesk:
-    """A `Desk` in an actor on the driver's node, behind the same methods."""
-
-    def __init__(self, desk: Desk) -> None:
-        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-        self._actor: Any = (
-            ray.remote(_Caller).options(num_cpus=0, scheduling_strategy=here).remote(desk)
-        )
-
-    def __getattr__(self, method: str) -> Callable[..., Any]:
-        if method.startswith("_"):
-            raise AttributeError(method)
-        return lambda *arguments: ray.get(self._actor.call.remote(method, *arguments))
-
-
-class _Caller:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-
-    def call(self, method: str, *arguments: Any) -> Any:
-        return getattr(self._desk, method)(*arguments)
+def on_this_node(desk: Desk) -> Desk:
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    return in_actor(lambda: desk, scheduling_strategy=here)
 
 
 class _WorkersMeetByFile(Backend):
@@ -61,7 +42,7 @@ class _OneMachine(TorchConfig):
         return _WorkersMeetByFile
 
 
-def train_in_parallel(job: Job, desk: Any, workers: int, is_local: bool) -> None:
+def train_in_parallel(job: Job, desk: Desk, workers: int, is_local: bool) -> None:
     """A worker that fails makes all of them start again, from the last checkpoint."""
     encoder, navigator = (
         Parcel(job.checkpoint.files),

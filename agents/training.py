@@ -6,7 +6,6 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import torch
 
@@ -102,7 +101,7 @@ def _rollouts(checkpoint: Checkpoint, where: Where) -> Rollouts:
     return RayRollouts(checkpoint, where.workers or 1)
 
 
-def _train_jointly(job: Job, desk: Any, where: Where) -> None:
+def _train_jointly(job: Job, desk: Desk, where: Where) -> None:
     recipe = job.recipe
     log.info(
         "Training for %d steps, the first %d on fixed strides.", recipe.steps, recipe.warm_up_steps
@@ -111,7 +110,7 @@ def _train_jointly(job: Job, desk: Any, where: Where) -> None:
         with closing(desk), watch("Training", recipe.steps, desk.step):
             train_jointly(job, desk, torch.device(Hardware.choose().device))
         return
-    from agents.ray_joint import RemoteDesk, train_in_parallel
+    from agents.ray_joint import on_this_node, train_in_parallel
 
-    with closing(desk := RemoteDesk(desk)), watch("Training", recipe.steps, desk.step):
+    with closing(desk := on_this_node(desk)), watch("Training", recipe.steps, desk.step):
         train_in_parallel(job, desk, where.workers or 1, is_local=not where.ray_address)

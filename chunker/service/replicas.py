@@ -2,13 +2,15 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, cast
+from functools import partial
+from typing import Any
 
 import ray
 from ray import serve
 from ray.serve._private import replica
 
 from chunker.cluster.parcel import Parcel
+from chunker.cluster.proxy import in_actor
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.hardware import Hardware
 from chunker.encoder.head import AnswerHead
@@ -22,25 +24,13 @@ _QUEUED = 64
 _SHUTDOWN_SECONDS = 300
 
 
-class _SharedHandles:
-    """`Handles` in one actor, so that a follow-up may reach any replica."""
-
-    def __init__(self, actor: Any) -> None:
-        self._actor = actor
-
-    def __getattr__(self, method: str) -> Callable[[Any], Any]:
-        return lambda argument: ray.get(getattr(self._actor, method).remote(argument))
-
-
 class Replica:
     def __init__(
-        self, load: Callable[[], Reader], token: str | None, handles: Any, is_local: bool
+        self, load: Callable[[], Reader], token: str | None, handles: Handles, is_local: bool
     ) -> None:
         if is_local:
             _keep_to_loopback()
-        self._app = create_app(
-            load(), token, DEFAULT_LIMITS, cast(Handles, _SharedHandles(handles))
-        )
+        self._app = create_app(load(), token, DEFAULT_LIMITS, handles)
 
     def __serve_build_asgi_app__(self) -> Any:
         return self._app
@@ -65,9 +55,8 @@ def start_replicas(
 
     quiet = {"enable_access_log": False, "log_level": logging.ERROR}  # A path holds its handle.
     serve.start("HeadOnly", {"host": address[0], "port": address[1]}, logging_config=quiet)
-    handles = (
-        ray.remote(Handles).options(num_cpus=0, max_restarts=-1, max_task_retries=3).remote(limits)
-    )
+    # One for all replicas, so that a follow-up may reach any of them.
+    handles = in_actor(partial(Handles, limits), max_restarts=-1, max_task_retries=3)
     deployment: Any = serve.deployment(
         serve.ingress()(Replica),
         num_replicas=count,
