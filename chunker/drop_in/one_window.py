@@ -7,6 +7,9 @@ from chunker.drop_in.shapes import Found
 from chunker.encoder.head import SpanLogits
 from chunker.text.words import WORD
 
+_CLOSE_CALL = 1.25
+"""Under this ratio of the two best scores, rounding may have decided. Chosen on train questions."""
+
 _POOLED, _CONSIDERED = 12, 400
 """The likeliest twelve spans pool their scores where they say the same, whatever `top_k` is."""
 
@@ -14,7 +17,7 @@ _POOLED, _CONSIDERED = 12, 400
 def decode(
     context: str, offsets: Ints, logits: SpanLogits, longest: int, whole_words: bool
 ) -> tuple[list[Found], float]:
-    """The spans, best first and never overlapping, and the score of "no answer"."""
+    """The spans, best first, and the score of "no answer"."""
     starts = softmax(np.append(logits.null_start, logits.starts))
     ends = softmax(np.append(logits.null_end, logits.ends))
     scores = np.tril(np.triu(np.outer(starts[1:], ends[1:])), longest - 1)
@@ -30,11 +33,21 @@ def decode(
             new = Found(score=0.0, start=start, end=start + len(text), answer=text)
             found = by_text.setdefault(text.lower() if rank < _POOLED else rank, new)
             found["score"] = min(found["score"] + score, 1.0)
+    return sorted(by_text.values(), key=lambda found: -found["score"]), float(starts[0] * ends[0])
+
+
+def is_close_call(spans: list[Found], no_answer: float) -> bool:
+    best, second = sorted([no_answer, 0.0, *(found["score"] for found in spans[:2])])[:-3:-1]
+    return best < _CLOSE_CALL * second
+
+
+def apart(spans: list[Found]) -> list[Found]:
+    """Those that overlap no better one."""
     kept: list[Found] = []
-    for found in sorted(by_text.values(), key=lambda found: -found["score"]):
+    for found in spans:
         if all(found["end"] <= other["start"] or other["end"] <= found["start"] for other in kept):
             kept.append(found)
-    return kept, float(starts[0] * ends[0])
+    return kept
 
 
 def _edges(context: str, offsets: Ints, whole_words: bool) -> tuple[Ints, Ints]:

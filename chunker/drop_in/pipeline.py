@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from chunker.drop_in.calls import model_name, pairs
-from chunker.drop_in.one_window import decode
+from chunker.drop_in.one_window import apart, decode, is_close_call
 from chunker.drop_in.shapes import (
     EVERY_CANDIDATE,
     Found,
@@ -64,9 +64,11 @@ class Options:
 
 
 class Pipeline:
-    def __init__(self, model: str | None, device: str | None, options: Options) -> None:
-        self._model, self._options = model, options
-        self._reader = Reader.load(model, device=device)
+    def __init__(
+        self, model: str | None, device: str | None, precision: str | None, options: Options
+    ) -> None:
+        self._model, self._precision, self._options = model, precision, options
+        self._reader = Reader.load(model, device=device, precision=precision)
         self._hardware = Hardware.choose(device, "fp32")
 
     def __call__(self, *inputs: Any, **named: Any) -> Any:
@@ -104,10 +106,15 @@ class Pipeline:
     def _in_one_window(
         self, question: str, context: str, options: Options
     ) -> tuple[list[Found], float]:
-        head, longest = self._exact_head, options.max_answer_len or _OLD_ANSWER_TOKENS
+        head, longest = self._reader.loop.head, options.max_answer_len or _OLD_ANSWER_TOKENS
         _, offsets = head.tokenizer.encode(mended := mend(context))
-        (logits,) = head.read([head.inputs.of_texts(mend(question), mended)])
-        return decode(context, offsets, logits, longest, options.align_to_words)
+        given = head.inputs.of_texts(mend(question), mended)
+        for reading in [head] if self._precision == "fp32" else [head, self._exact_head]:
+            (logits,) = reading.read([given])
+            spans, no_answer = decode(context, offsets, logits, longest, options.align_to_words)
+            if not is_close_call(spans, no_answer * options.handle_impossible_answer):
+                break
+        return apart(spans), no_answer
 
     def _by_skimming(
         self, question: str, context: str, options: Options
@@ -138,6 +145,7 @@ def pipeline(
     tokenizer: Any = None,
     device: Any = None,
     framework: str | None = None,
+    precision: str | None = None,
     **options: Any,
 ) -> Pipeline:
     """Transformers' call. The options may also be given with each question.
@@ -151,4 +159,4 @@ def pipeline(
     if isinstance(device, int):
         device = "cpu" if device < 0 else f"cuda:{device}"
     chosen = Options().updated(options)
-    return Pipeline(model_name(model, tokenizer), device and str(device), chosen)
+    return Pipeline(model_name(model, tokenizer), device and str(device), precision, chosen)

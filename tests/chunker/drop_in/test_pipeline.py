@@ -48,6 +48,12 @@ def test_options_hold_on_short_and_long_contexts(qa, context):
     assert len(qa("What happened?", context, max_answer_len=1)["answer"].split()) <= 1
 
 
+def test_a_close_call_is_read_again_in_fp32(qa, lighthouse):
+    exact, paragraphs = pipeline(device=-1, precision="fp32"), lighthouse.read_text().split("\n\n")
+    assert qa(ITEM)["score"] != exact(ITEM)["score"] == pytest.approx(qa(ITEM)["score"], abs=0.02)
+    assert any(qa("What happened?", text) == exact("What happened?", text) for text in paragraphs)
+
+
 def test_a_full_read_takes_the_old_windows(qa):
     context = f"{fill(60)}{FIRM} {fill(20)}"
     assert qa(WHO, context, effort="full", max_seq_len=192, doc_stride=32)["answer"] == "Uma"
