@@ -65,12 +65,12 @@ def peer_scores(
         return all((peer, key) in scores for peer in peers)
 
     if missing := {key: keyed[key] for key in list(keyed)[:at_least] if not is_scored(key)}:
-        graph = setup.reader(precision="fp32").loop.head.folder / GRAPH
+        graphs = [str(setup.reader(None, p).loop.head.folder / GRAPH) for p in ("int8", "fp32")]
         with (
             _SCORES.open("a", newline="", buffering=1) as file,
             progress_bar(f"{', '.join(peers)} on {name}", len(missing) * len(peers)) as advance,
         ):
-            for row in run_peers(setup, peers, missing, "--graph", str(graph)):
+            for row in run_peers(setup, peers, missing, "--graphs", *graphs):
                 score = round(f1(row["answer"], keyed[row["key"]].answers), 4)
                 scores[row["peer"], row["key"]] = score
                 csv.writer(file, lineterminator="\n").writerow([row["peer"], row["key"], score])

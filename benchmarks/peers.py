@@ -29,22 +29,31 @@ from transformers.modeling_outputs import QuestionAnsweringModelOutput
 Forward = Callable[..., QuestionAnsweringModelOutput]
 
 
-def shared_forward(graph: Path, threads: int) -> Forward:
-    """The checkpoint's fp32 forward pass, remembered by window. For scoring, never for timing.
+_HOPELESS = -6.0
+"""A window's best span logit, less that of "no answer"."""
+
+
+def shared_forward(graphs: list[Path], threads: int) -> Forward:
+    """The checkpoint's forward pass, remembered by window. For scoring, never for timing.
 
     The two full readers cut a document into the same windows, so this halves the wait for their F1.
+    It is halved again by trying the `graphs` (int8, then fp32) only while a window has any hope.
     """
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(graph, options)
+    sessions = [onnxruntime.InferenceSession(graph, options) for graph in graphs]
 
     @lru_cache(maxsize=1024)
     def read(ids: tuple[int, ...]) -> torch.Tensor:
-        # RoBERTa has one token type, and a plain span head has no use for the text's mask.
-        inputs = {given.name: [[0] * len(ids)] for given in session.get_inputs()}
-        return torch.from_numpy(session.run(None, inputs | {"input_ids": [ids]})[0][0])
+        for session in sessions:
+            # RoBERTa has one token type, and a plain span head has no use for the text's mask.
+            inputs = {given.name: [[0] * len(ids)] for given in session.get_inputs()}
+            logits = torch.from_numpy(session.run(None, inputs | {"input_ids": [ids]})[0][0])
+            if (logits[1:].amax(dim=0) - logits[0]).sum() < _HOPELESS:
+                break
+        return logits
 
     def forward(
         input_ids: torch.Tensor, attention_mask: torch.Tensor, **_: Any
@@ -105,12 +114,12 @@ def main() -> None:
     parser.add_argument("--model", required=True)
     parser.add_argument("--threads", type=int, required=True)
     parser.add_argument("--dtype", default="float32")
-    parser.add_argument("--graph", type=Path, help="share forward passes through this ONNX file")
+    parser.add_argument("--graphs", type=Path, nargs="+", help="share forward passes through these")
     parser.add_argument("--cold", action="store_true", help="do not warm up")
     args = parser.parse_args()
 
     torch.set_num_threads(args.threads)
-    forward = shared_forward(args.graph, args.threads) if args.graph else None
+    forward = shared_forward(args.graphs, args.threads) if args.graphs else None
     peers = Peers(args.model, getattr(torch, args.dtype), forward)
     for name in [] if args.cold else args.peers:
         peers.answer(name, "Who warms up?", "Ida warms up before the clock starts.")
