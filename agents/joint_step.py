@@ -36,11 +36,16 @@ class Learner:
         self._scaler = torch.GradScaler(device.type, enabled=self._autocast == torch.float16)
         assert model.encoder.heads is not None
         care = _ANCHORED_POLICY_RATE if model.first_value else 1.0
+        value = model.navigator.value
+        before_review = nn.ParameterList(
+            w for n, w in value.named_parameters() if "review." not in n
+        )
         parts = [
             (nn.ModuleList(model.encoder.bodies), recipe.learning_rate, 0.01),
             (model.encoder.heads, recipe.head_learning_rate, 0.0),
-            (model.navigator.value, recipe.navigator_learning_rate, 0.0),
+            (before_review, recipe.navigator_learning_rate, 0.0),
             (model.navigator.policy, recipe.navigator_learning_rate * care, 0.0),
+            (value.review, recipe.navigator_learning_rate, 0.0),
         ]
         groups: list[dict[str, Any]] = [
             {"params": _trainable(part), "peak_lr": rate, "weight_decay": decay}
@@ -104,6 +109,8 @@ class Learner:
     def load_state_dict(self, state: State) -> None:
         self.steps = state["steps"]
         self.model.load_state_dict(state["weights"], strict=False)
+        groups, own = state["optimiser"]["param_groups"], self._optimiser.state_dict()
+        groups += own["param_groups"][len(groups) :]  # Release 0.2's checkpoints lack the last.
         self._optimiser.load_state_dict(state["optimiser"])
         if state["scaler"]:
             self._scaler.load_state_dict(state["scaler"])

@@ -57,18 +57,23 @@ class PolicyTraining:
         self._rollouts, self._indexes = rollouts, IndexCache(rollouts.head.tokenizer)
         torch.set_num_threads(1)  # The networks are tiny, and this makes runs repeatable.
         # The shipped navigator can be rebuilt after its folder is removed.
-        own = Settings.load(start) if (start / SETTINGS).exists() else Settings(checkpoint.name)
-        kept = own if recipe.policy_only else Settings(checkpoint.name)
+        fresh = Settings(checkpoint.name, digests=True)
+        own = Settings.load(start) if (start / SETTINGS).exists() else fresh
+        kept = own if recipe.policy_only else fresh
+        stored = run.shelf.get(LATEST)
+        digests = own.digests if recipe.digests is None else recipe.digests
+        self._state: snapshot.State = (
+            snapshot.from_bytes(stored) if stored else {"done": [], "digests": digests}
+        )
         self._settings = replace(
             kept,
             encoder=checkpoint.name,
             window=recipe.window or own.window,
             actions=recipe.actions,
             reads=recipe.reads,
+            digests=self._state.get("digests", False),  # Release 0.2's checkpoints do not say.
         )
-        self._state: snapshot.State = {"done": []}
-        if stored := run.shelf.get(LATEST):
-            self._state = snapshot.from_bytes(stored)
+        if stored:
             self._start_with(Lexicon(**self._state["lexicon"]))
             self._modules.load_state_dict(self._state["modules"])
         elif recipe.policy_only:

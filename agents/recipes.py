@@ -105,6 +105,8 @@ class PolicyRecipe(Recipe):
     """How many questions the encoder reads for, held-out ones included. It sets the run time."""
     window: Annotated[int, Field(ge=2 * GRID, multiple_of=GRID)] | None = None
     """Tokens of text in one read. By default, the model's."""
+    digests: bool | None = None
+    """Jump to the likeliest sentences together. By default, as the model does."""
     policy_only: bool = False
     """Keep the model's keyword scorer, value network and threshold."""
     keyword_questions: PositiveInt = 20_000

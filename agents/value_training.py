@@ -20,6 +20,9 @@ from envs.tasks import Task
 Memory = tuple[Task, list[Read]]
 """What the value network is shown."""
 
+_SPAN_WEIGHT = 4.0
+"""From scratch, the choice of the best candidate would otherwise settle before scores are right."""
+
 
 def train_value(
     network: ValueNetwork, tasks: Sequence[Task], epochs: int, rng: random.Random
@@ -29,12 +32,13 @@ def train_value(
     network.standard_keywords.fit(table["keywords"])
     network.standard_chunks.fit(table["chunks"][table["weights"] > 0])
     network.standard_spans.fit(table["spans"][table["real"] > 0])
+    network.review.standard_details.fit(table["details"][table["real"] > 0])
     fit(
         network,
-        lambda batch: value_loss(value_outputs(network, batch), batch).mean(),
+        lambda batch: value_loss(value_outputs(network, batch), batch, _SPAN_WEIGHT).mean(),
         table,
         epochs=epochs,
-        batch_size=64,
+        batch_size=128,
         learning_rate=1e-2,
         weight_decay=0.5,
         title="Training the value network",
@@ -73,11 +77,15 @@ def _best_after_each_read(network: ValueNetwork, memories: Sequence[Memory]) -> 
 
 
 def _orders(task: Task, rng: random.Random) -> list[list[Read]]:
-    """As scouted, as a policy that only jumps would read, and at random, as others may."""
-    scouted = list(task.reads.values())
-    regions = {task.search.region(rank) for rank in range(MEMORY)}
-    jumps = [read for read in scouted if read.window[0] in regions]
-    return [scouted, jumps if rng.random() < 0.7 else rng.sample(scouted, len(scouted))]
+    """As scouted, as a policy that only jumps would read, and at random, as others may.
+
+    Where jumps lead to digests, it must still know plain regions, for the recipes that start here.
+    """
+    scouted, ranks = list(task.reads.values()), range(MEMORY)
+    jumps = [task.reads[w] for w in map(task.search.jump, ranks) if w in task.reads]
+    plain = [task.reads[r,] for r in map(task.search.region, ranks) if r and (r,) in task.reads]
+    others = plain if rng.random() < 0.6 else rng.sample(scouted, len(scouted))
+    return [jumps, scouted if rng.random() < 0.5 else others]
 
 
 def labelled_row(task: Task, reads: Sequence[Read]) -> dict[str, Array]:
@@ -95,13 +103,13 @@ def value_outputs(network: ValueNetwork, batch: Table) -> tuple[Tensor, ...]:
     return network.forward(*(batch[name] for name in (*INPUT_SHAPES, "vectors")))
 
 
-def value_loss(outputs: tuple[Tensor, ...], batch: Table) -> Tensor:
+def value_loss(outputs: tuple[Tensor, ...], batch: Table, span_weight: float = 1.0) -> Tensor:
     """For each row."""
     scores, holds, _, _ = outputs
     overlaps = batch["f1"][:, None] * (scores > 0)  # (batch, read, candidate)
     span_errors = binary_cross_entropy(scores, overlaps, reduction="none").sum(dim=-1) / CANDIDATES
     chunk_errors = binary_cross_entropy(holds, batch["holds"], reduction="none")
-    errors = ((span_errors + 0.3 * chunk_errors) * batch["weights"]).sum(dim=1)
+    errors = ((span_weight * span_errors + 0.3 * chunk_errors) * batch["weights"]).sum(dim=1)
     return errors + choice_loss(outputs, batch)
 
 

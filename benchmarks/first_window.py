@@ -21,12 +21,12 @@ from chunker.keywords.regions import GRID
 from chunker.keywords.search import Search
 from chunker.navigator.navigator import Navigator
 from chunker.reading.loop import ReadingLoop
-from chunker.text.index import Piece
+from chunker.text.index import Window
 from envs.tasks import make_tasks
 
 
-def bm25_window(search: Search, middle_weight: float) -> Piece:
-    """The best of the same windows by BM25, plus `middle_weight` times that of its middle half.
+def bm25_window(search: Search, middle_weight: float) -> Window:
+    """The best region by BM25, plus `middle_weight` times that of its middle half.
 
     The windows are equally long, so length is not normalised. Those that lie side by side are the
     documents of the inverse document frequency.
@@ -41,7 +41,7 @@ def bm25_window(search: Search, middle_weight: float) -> Piece:
         for weight, margin in ((1.0, 0), (middle_weight, length // 4)):
             found = np.searchsorted(rows, ends - margin) - np.searchsorted(rows, starts + margin)
             scores += weight * bm25(found.clip(0), holding, count)
-    return pieces[int(scores.argmax())]
+    return (pieces[int(scores.argmax())],)
 
 
 def first_window(data: Path, models: Sequence[Path]) -> Iterator[Row]:
@@ -50,16 +50,18 @@ def first_window(data: Path, models: Sequence[Path]) -> Iterator[Row]:
     examples = [load_examples(data / name / "dev.json.gz") for name in SETS]
     weights = np.concatenate([np.full(len(part), 1 / len(part)) for part in examples])
 
-    def hits(navigator: Navigator, choose: Callable[[Search], Piece | None]) -> list[list[bool]]:
+    def hits(navigator: Navigator, choose: Callable[[Search], Window | None]) -> list[list[bool]]:
         loop = ReadingLoop(own.head, navigator, own.indexes)
         return [
-            [bool((p := choose(t.search)) and t.answers_in((p,))) for t in make_tasks(part, loop)]
+            [bool((w := choose(t.search)) and t.answers_in(w)) for t in make_tasks(part, loop)]
             for part in examples
         ]
 
-    best = partial(Search.region, rank=0)
-    runs: dict[str, tuple[Navigator, Callable[[Search], Piece | None]]] = {
+    without_digests = replace(own.navigator.settings, digests=False)
+    best = partial(Search.jump, rank=0)
+    runs: dict[str, tuple[Navigator, Callable[[Search], Window | None]]] = {
         "shipped": (own.navigator, best),
+        "one region": (replace(own.navigator, settings=without_digests), best),
         "BM25": (own.navigator, partial(bm25_window, middle_weight=0)),
         "BM25, middle weighted": (own.navigator, partial(bm25_window, middle_weight=1)),
         "no word scorer": (replace(own.navigator, words=None), best),

@@ -28,8 +28,8 @@ def efficiency(setup: Setup) -> Iterator[Row]:
     loop, inputs = setup.reader().loop, []
     for example in setup.sets["squad"][:_RUNS]:
         search = loop.search(example.question, example.texts)
-        if search and (piece := search.region(0)):
-            inputs.append(loop.head.inputs.of_window(search.question, search.index, (piece,)))
+        if search and (window := search.jump(0)):
+            inputs.append(loop.head.inputs.of_window(search.question, search.index, window))
     graph, tokens = loop.head.folder / GRAPH, np.array([len(given.ids) for given in inputs])
     tables = onnx.load(graph, load_external_data=False).graph.initializer
     weights = sum(np.prod(t.dims) for t in tables if t.data_type == t.INT8 and len(t.dims) == 2)

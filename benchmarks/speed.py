@@ -141,4 +141,4 @@ def scaling(setup: Setup) -> Iterator[Row]:
 
 def _first_region(loop: ReadingLoop, question: str, texts: tuple[str, ...]) -> None:
     if search := loop.search(question, texts):
-        search.region(0)
+        search.jump(0)

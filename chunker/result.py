@@ -8,7 +8,6 @@ from typing import Any, Literal
 import numpy as np
 
 from chunker.encoder.labels import KIND, YES_OR_NO
-from chunker.reading.actions import JOIN
 from chunker.reading.candidates import Candidate, candidates, supporting
 from chunker.reading.episode import Episode
 from chunker.text.document import Document
@@ -39,7 +38,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Step:
-    """One window read: its range of characters, and the action that led there."""
+    """A range of characters that was read, and the action that led there."""
 
     document: int
     start: int
@@ -47,6 +46,8 @@ class Step:
     action: str
     value: float
     """The probability, as judged at that point, that the window holds the answer."""
+    read: int
+    """Which read it belongs to, from 1. A window of several pieces has a step for each."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Result:
 
     @property
     def reads(self) -> int:
-        return count_reads(self.trail)
+        return self.trail[-1].read if self.trail else 0
 
     def to_dict(self) -> dict[str, Any]:
         """The same, in types that JSON has."""
@@ -71,12 +72,6 @@ class Result:
             self,
             dict_factory=lambda items: {k: str(v) if isinstance(v, Path) else v for k, v in items},
         )
-
-
-def count_reads(trail: Sequence[Step]) -> int:
-    """Joined evidence is one read, and has a step for each of its pieces."""
-    joined = sum(step.action == JOIN for step in trail)
-    return len(trail) - joined + bool(joined)
 
 
 def summarise(
@@ -91,9 +86,10 @@ def summarise(
     evidence = tuple(_answer(index, found, documents) for found in supporting(episode))
     answers = tuple(_answer(index, found, documents, evidence) for found in best)
     trail, was_read = [], np.zeros(len(index.tokens), bool)
-    for visit in episode.trail:
+    for read, visit in enumerate(episode.trail, 1):
         for piece in visit.window:
-            trail.append(Step(piece.document, *index.characters(piece), visit.action, visit.value))
+            place = index.characters(piece)
+            trail.append(Step(piece.document, *place, visit.action, visit.value, read))
             was_read[piece.start : piece.end] = True
     answer = answers[0] if stands_by else None
     labels = {k: value for k, value in episode.best_read.logits.labels.items() if k != KIND}
@@ -111,7 +107,7 @@ def _answer(
         start=start,
         end=end,
         score=found.score,
-        line=document.line_at(start),
+        line=index.line_at(span.document, start),
         context=index.text(around),
         context_start=index.characters(around)[0],
         document=span.document,

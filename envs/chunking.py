@@ -131,10 +131,10 @@ class StrideChunkingEnv(ChunkingEnv):
 
 
 class SkimChunkingEnv(ChunkingEnv):
-    """From the best keyword region, at most `reads` reads, for the final F1 less their price.
+    """From the keywords' best window, at most `reads` reads, for the final F1 less their price.
 
     ## Actions
-    0 to 4 are the strides of `StrideChunkingEnv`, 5 jumps to the best unread keyword region, and 6
+    0 to 4 are the strides of `StrideChunkingEnv`, 5 jumps to the keywords' next window, and 6
     stops. Rereads are masked, and stopping never is. A masked action reads nothing, and costs the
     price and one read of the budget. The rest is as in `ChunkingEnv`.
     """

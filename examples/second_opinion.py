@@ -4,7 +4,7 @@ from chunker.reading.actions import Skim
 
 
 class SecondOpinion:
-    """Always reads two regions, and a third if no answer is then likely."""
+    """Always reads two windows, and a third if no answer is then likely."""
 
     actions = Skim(budget=3)
 

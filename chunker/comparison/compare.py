@@ -17,8 +17,7 @@ from chunker.data.tally import Means
 from chunker.errors import InputError, UnaskableError
 from chunker.evaluation import Failures, Scorecard
 from chunker.progress import track
-from chunker.reading.actions import JOIN, STOP
-from chunker.result import count_reads
+from chunker.reading.actions import STOP
 
 SAMPLES = 8
 _QUESTIONS_BEFORE_GIVING_UP = 16
@@ -44,18 +43,18 @@ class _Record:
 
     def add(self, example: Example, trial: Trial) -> None:
         marks = self.card.add(example, trial.prediction)
+        actions = {step.read: step.action for step in trial.trail}
         figures = {
             "f1": 100.0 * marks["f1"],
             "em": 100.0 * marks["em"],
             "hit_rate": None if trial.hit is None else 100.0 * trial.hit,
             "off_centre": trial.off_centre,
-            "reads": count_reads(trial.trail),
+            "reads": len(actions),
             "tokens": trial.tokens,
             "seconds": trial.seconds,
         }
         self.means.add({name: figure for name, figure in figures.items() if figure is not None})
-        taken = Counter([*(step.action for step in trial.trail), *[STOP] * trial.stopped])
-        self.actions += Counter({**taken, JOIN: min(taken[JOIN], 1)})
+        self.actions.update([*actions.values(), *[STOP] * trial.stopped])
         names = {"policy": self.entrant.label, "id": example.id, "answer": trial.prediction.text}
         self.rows.append(names | figures)
 

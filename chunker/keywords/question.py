@@ -19,6 +19,7 @@ QUESTION_ROOM = 60
 """What a sequence length keeps for the question. History fills what the question leaves of it."""
 
 _MAX_CHARACTERS_PER_TOKEN = 32
+_ENOUGH_OCCURRENCES = 1000
 
 KINDS = {
     "count": r"how (many|much|long|old|far|big|large|often)|percent|number of",
@@ -116,6 +117,7 @@ def _as_written(text: str, index: Index) -> str:
 def _usual_case(word: str, index: Index) -> str:
     """`word` with capitals, if the documents mostly write it so inside their sentences."""
     rows = index.word_rows[index.occurrences(to_terms([word])[0])]
+    rows = rows[:: len(rows) // _ENOUGH_OCCURRENCES + 1]
     rows = rows[rows != index.sentences.edges[index.sentences.of_token[rows]]]
     capitalised = rows[index.tokens[rows].marked(Mark.CAPITAL | Mark.MONTH)]
     if 2 * len(capitalised) <= len(rows):

@@ -1,13 +1,16 @@
 """One question's view of an index, before anything is read."""
 
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from chunker.arrays import Floats
+from chunker.keywords.digests import digests
 from chunker.keywords.history import nearness
 from chunker.keywords.lexicon import Lexicon
 from chunker.keywords.matches import Matches, match
@@ -15,9 +18,11 @@ from chunker.keywords.question import KINDS, Question
 from chunker.keywords.regions import Regions
 from chunker.keywords.shortlist import shortlist
 from chunker.runtime import Network
-from chunker.text.index import Index, Piece
+from chunker.text.index import Index, Piece, Window
 
 KEYWORD_FEATURES = len(KINDS) + 7
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -39,23 +44,49 @@ class Scorers:
         return matches, scores[0]
 
 
-class Search:
-    """Scores every sentence of `index`, which must have some, against `question`."""
+class _Ranking(Generic[T]):
+    """Worked out only as far as it is asked for."""
 
-    def __init__(self, question: Question, index: Index, scorers: Scorers, window: int) -> None:
+    def __init__(self, best_first: Iterator[T]) -> None:
+        self._rest = best_first
+        self._known: list[T] = []
+
+    def at(self, rank: int) -> T | None:
+        self._known.extend(islice(self._rest, max(rank + 1 - len(self._known), 0)))
+        return self._known[rank] if rank < len(self._known) else None
+
+
+class Search:
+    """Scores every sentence of `index`, which must have some, against `question`.
+
+    With a `longest_digest`, in tokens, jumps lead to digests and not to regions.
+    """
+
+    def __init__(
+        self,
+        question: Question,
+        index: Index,
+        scorers: Scorers,
+        window: int,
+        longest_digest: int = 0,
+    ) -> None:
         matches, scores = scorers.score_sentences(question, index)
         odds = shares(scores)
+        self.first_words: dict[int, float] = {}
+        """By token, the word scorer's probability that the answer starts there."""
         if scorers.words:
             listed = shortlist(question, index, scorers.lexicon, matches, scores)
             if count := len(listed.sentences):
-                closer, _ = scorers.words(**{k: row[None] for k, row in listed.inputs.items()})
+                closer, words = scorers.words(**{k: row[None] for k, row in listed.inputs.items()})
                 odds[listed.sentences] = odds[listed.sentences].sum() * shares(closer[0, :count])
+                starts = shares(words[0, : len(listed.tokens)])
+                self.first_words = dict(zip(listed.tokens.tolist(), starts.tolist(), strict=True))
         if question.earlier:
             turns = [shares(scorers.score_sentences(t, index)[1]) for t in question.earlier]
             odds = odds * nearness(turns)
             odds /= odds.sum()
         self.question, self.index, self.scorers = question, index, scorers
-        self.coverage = matches.coverage
+        self.coverage, self.longest_digest = matches.coverage, longest_digest
         self._rank(odds, window)
 
         rows = np.concatenate(matches.rows)
@@ -72,8 +103,8 @@ class Search:
         self.probabilities = probabilities
         """For each sentence, the probability that the answer starts in it."""
         self.regions = Regions(self.index, probabilities, window)
-        self._ranked: list[Piece] = []
-        self._unranked = self.regions.best_first()
+        self._best_regions = _Ranking(self.regions.best_first())
+        self._digests = _Ranking(digests(self.index, probabilities, window, self.longest_digest))
 
     def towards(self, probabilities: Floats) -> "Search":
         """The same search, with its regions ranked by other probabilities."""
@@ -83,8 +114,13 @@ class Search:
 
     def region(self, rank: int) -> Piece | None:
         """The window at `rank` (from 0) in the keywords' order, which no read changes."""
-        self._ranked.extend(islice(self._unranked, max(rank + 1 - len(self._ranked), 0)))
-        return self._ranked[rank] if rank < len(self._ranked) else None
+        return self._best_regions.at(rank)
+
+    def jump(self, rank: int) -> Window | None:
+        """What an episode that only jumps would read at that turn."""
+        if self.longest_digest:
+            return self._digests.at(rank)
+        return None if (region := self.region(rank)) is None else (region,)
 
     @cached_property
     def keyword_vector(self) -> Floats:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from chunker.arrays import Array, Floats, Ints
+from chunker.arrays import Array, Floats, Ints, highest
 from chunker.keywords.lexicon import Lexicon
 from chunker.keywords.matches import MAX_TERMS, TERM_FEATURES, Matches
 from chunker.keywords.question import KINDS, Question
@@ -52,7 +52,7 @@ class Shortlist:
 def shortlist(
     question: Question, index: Index, lexicon: Lexicon, matches: Matches, scores: Floats
 ) -> Shortlist:
-    best = np.argsort(-scores, kind="stable")[:SENTENCES]
+    best = highest(scores, SENTENCES)
     lows, highs = np.searchsorted(index.word_rows, index.sentences.edges[[best, best + 1]])
     fits = np.flatnonzero((np.cumsum(highs - lows) <= WORDS) & (highs > lows))
     fits = fits[np.argsort(best[fits])]  # In reading order, so neighbours lend their context.

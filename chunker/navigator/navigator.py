@@ -18,8 +18,8 @@ from chunker.storage import cached_folder, digest
 
 log = logging.getLogger(__name__)
 
-FORMAT = 2
-"""Format 1 lacks some settings and tables, whose defaults are what it meant."""
+FORMAT = 3
+"""Earlier formats lack some settings and tables, whose defaults are what they meant."""
 
 SETTINGS, WEIGHTS, LEXICON = "chunker.json", "weights.safetensors", "lexicon.json"
 FILES = (SETTINGS, WEIGHTS, LEXICON)
@@ -31,7 +31,7 @@ OWN_ENCODER = "encoder"
 
 DEFAULT = Path(__file__).parent / "default"
 
-_EXPORT_VERSION = 1
+_EXPORT_VERSION = 2
 """Raise this when a network's code changes, so that old exports go unused."""
 
 
@@ -48,6 +48,8 @@ class Settings:
     """The identity of the encoder whose chunk vectors the value network reads, if it reads any."""
     word_vectors: int = 0
     """The rows of the word scorer's table. With none, there is no word scorer."""
+    digests: bool = False
+    """Jumps lead to the likeliest sentences together, and not to one stretch of text."""
     record: dict[str, Any] = field(default_factory=dict)
     """How it was trained: recipe, data, seed and held-out figures."""
 

@@ -3,13 +3,14 @@
 import torch
 from torch import Tensor, nn
 
-from chunker.heads.layers import NEVER
+from chunker.heads.layers import NEVER, silent_linear
 from chunker.keywords.search import KEYWORD_FEATURES
 from chunker.reading.assessment import MEMORY, STATE_SIZE
+from chunker.reading.details import DETAILS
 from chunker.reading.read import CHUNK_FEATURES, POSITIONS, PROFILE_CHANNELS, SPAN_FEATURES
 from chunker.reading.spans import CANDIDATES
 
-HIDDEN = 48
+HIDDEN, REVIEW_HIDDEN = 48, 16
 
 
 class Standardise(nn.Module):
@@ -30,6 +31,35 @@ class Standardise(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         return (features - self.mean) / self.spread
+
+
+class Review(nn.Module):
+    """Adds the spans' details, and a second look at each candidate beside all the others so far.
+
+    It starts by changing nothing, and that is also how it is loaded from weights that lack it.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.standard_details = Standardise(DETAILS)
+        self.from_details = silent_linear(DETAILS, HIDDEN + 1)
+        self.from_own = nn.Linear(HIDDEN, REVIEW_HIDDEN)
+        self.from_rivals = nn.Linear(HIDDEN, REVIEW_HIDDEN, bias=False)
+        self.from_standing = nn.Linear(2, REVIEW_HIDDEN, bias=False)
+        self.change = silent_linear(REVIEW_HIDDEN, 1)
+        self.register_load_state_dict_pre_hook(Review._fill_in)  # type: ignore[no-untyped-call]
+
+    def forward(self, hidden: Tensor, shares: Tensor, overlap: Tensor) -> Tensor:
+        """`hidden` is (batch, candidate, HIDDEN), and the rest (batch, read, candidate)."""
+        standing = torch.stack([3 * overlap, (shares + 1e-4).log() / 3], dim=-1)
+        seen = self.from_own(hidden)[:, None] + self.from_rivals(shares @ hidden)[:, :, None]
+        change: Tensor = self.change((seen + self.from_standing(standing)).relu())[..., 0]
+        return change
+
+    def _fill_in(self, weights: dict[str, Tensor], prefix: str, *_: object) -> None:
+        if not any(name.startswith(prefix) for name in weights):
+            with torch.random.fork_rng(devices=[]):
+                weights.update(Review().state_dict(prefix=prefix))
 
 
 class ValueNetwork(nn.Module):
@@ -62,6 +92,7 @@ class ValueNetwork(nn.Module):
         self.merit = nn.Sequential(nn.GELU(), nn.Dropout(0.1), nn.Linear(HIDDEN, 1))
         self.plain_merit = nn.Linear(SPAN_FEATURES, 1)
         nn.init.zeros_(self.plain_merit.weight)
+        self.review = Review()
         # The slope and bias that turn the log-odds of expected overlap into those of being right.
         self.register_buffer("calibration", torch.tensor([1.0, 0.0]))
 
@@ -78,6 +109,7 @@ class ValueNetwork(nn.Module):
         chunks: Tensor,  # (batch, read, CHUNK_FEATURES)
         profiles: Tensor,  # (batch, read, POSITIONS, PROFILE_CHANNELS)
         spans: Tensor,  # (batch, read, CANDIDATES, SPAN_FEATURES)
+        details: Tensor,  # (batch, read, CANDIDATES, DETAILS)
         real: Tensor,  # (batch, read, CANDIDATES)
         agreement: Tensor,  # (batch, candidate, candidate)
         vectors: Tensor | None = None,  # (batch, read, vector_size)
@@ -88,9 +120,11 @@ class ValueNetwork(nn.Module):
         chunks = torch.cat([self.standard_chunks(chunks), weighted], dim=-1)
         own = [vectors] if vectors is not None and self.vector_size else []
         context = torch.cat([chunks, keywords[:, None].expand(-1, MEMORY, -1), *own], dim=-1)
-        hidden = self.from_span(spans) + self.from_chunk(context)[:, :, None]
-        merits = (self.merit(hidden) + 3 * self.plain_merit(spans))[..., 0]  # (batch, read, slot)
-        merits = merits.masked_fill(real == 0, NEVER)
+        closer = self.review.from_details(self.review.standard_details(details))
+        hidden = self.from_span(spans) + self.from_chunk(context)[:, :, None] + closer[..., 1:]
+        hidden = self.merit[1](self.merit[0](hidden))  # (batch, read, slot, HIDDEN)
+        merits = self.merit[-1](hidden) + 3 * (self.plain_merit(spans) + closer[..., :1])
+        merits = merits[..., 0].masked_fill(real == 0, NEVER)  # (batch, read, slot)
         best_merits = merits.amax(dim=-1, keepdim=True).clamp(min=-10) / 5
         states = self._recur(keywords, torch.cat([chunks, best_merits, *own], dim=-1))
 
@@ -100,7 +134,8 @@ class ValueNetwork(nn.Module):
         shares = torch.cat([rivals, 3 * self.none_of_them(states)], dim=-1).softmax(dim=-1)
         overlap = (shares[..., :-1] @ agreement).clamp(1e-6, 1 - 1e-6)
         slope, bias = self.calibration
-        scores = (slope * (overlap / (1 - overlap)).log() + bias).sigmoid()
+        change = self.review(hidden.flatten(1, 2), shares[..., :-1], overlap)
+        scores = (slope * ((overlap / (1 - overlap)).log() + change) + bias).sigmoid()
         scores = scores * so_far * real.flatten(1)[:, None]
         return scores, (3 * self.holds_answer(states)[..., 0]).sigmoid(), shares[..., -1], states
 

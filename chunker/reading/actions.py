@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Protocol
 
+import numpy as np
+
 from chunker.keywords.regions import GRID
 from chunker.keywords.search import Search
-from chunker.text.index import Piece, Window
+from chunker.text.index import Window
 
 STRIDES = (-16, 16, 32, 48, 64)
 MAX_READS = 12
@@ -48,33 +50,33 @@ class Strides:
     def targets(
         self, search: Search, latest: Window, read: Collection[Window]
     ) -> list[Window | None]:
-        return [(search.regions.shifted(latest[-1], stride),) for stride in STRIDES]
+        return [stride_from(search, latest, stride) for stride in STRIDES]
 
 
 @dataclass(frozen=True)
 class Skim:
-    """From the best keyword region: the same strides, `jump` and `stop`. It never rereads."""
+    """From the keywords' best window: the same strides, `jump` and `stop`. It never rereads."""
 
     budget: int = MAX_READS
     stride_origins: int | None = None
-    """If set, strides are masked except from this many of the best keyword regions."""
+    """If set, strides are masked except from this many of the keywords' best windows."""
     names = (*_STRIDE_NAMES, JUMP, STOP)
 
     def opening(self, search: Search) -> Sequence[Window]:
-        return [window for window in [next_region(search, ())] if window]
+        return [window for window in [search.jump(0)] if window]
 
     def targets(
         self, search: Search, latest: Window, read: Collection[Window]
     ) -> list[Window | None]:
         origins = self.stride_origins
-        may_stride = origins is None or latest[-1] in map(search.region, range(origins))
+        may_stride = origins is None or latest in map(search.jump, range(origins))
         strides = Strides().targets(search, latest, read) if may_stride else [None] * len(STRIDES)
-        return [*(None if w in read else w for w in strides), next_region(search, read), None]
+        return [*(None if w in read else w for w in strides), next_jump(search, read), None]
 
 
 STRIDE_ORIGINS = 2
-"""Training can afford to practise strides from only so many regions. Where a policy has not
-practised them it overrates them, so a trained one is kept to the same regions."""
+"""Training can afford to practise strides from only so many windows. Where a policy has not
+practised them it overrates them, so a trained one is kept to the same ones."""
 
 LEARNABLE: dict[str, Skim | Strides] = {
     "skim": Skim(stride_origins=STRIDE_ORIGINS),
@@ -82,16 +84,25 @@ LEARNABLE: dict[str, Skim | Strides] = {
 }
 
 
-def next_region(search: Search, read: Collection[Window]) -> Window | None:
-    """The best keyword region that is not, within one grid step, a window already read."""
+def stride_from(search: Search, window: Window, stride: int) -> Window:
+    """A digest is left from its likeliest piece."""
+    origin = window[0]
+    if len(window) > 1:
+        _, starts, ends = np.array(window).T
+        origin = window[int(search.regions.mass(starts, ends, search.probabilities).argmax())]
+    return (search.regions.shifted(origin, stride),)
 
-    def is_new(region: Piece) -> bool:
+
+def next_jump(search: Search, read: Collection[Window]) -> Window | None:
+    """The keywords' best window that is not, within one grid step, one already read."""
+
+    def is_new(window: Window) -> bool:
+        if search.longest_digest:
+            return window not in read
         return all(
-            piece.document != region.document or abs(piece.start - region.start) > GRID
-            for window in read
-            for piece in window
+            piece.document != window[0].document or abs(piece.start - window[0].start) > GRID
+            for earlier in read
+            for piece in earlier
         )
 
-    regions = map(search.region, count())
-    best = next(region for region in regions if region is None or is_new(region))
-    return None if best is None else (best,)
+    return next(window for window in map(search.jump, count()) if not window or is_new(window))

@@ -8,6 +8,7 @@ import numpy as np
 
 from chunker.arrays import Floats
 from chunker.keywords.search import KEYWORD_FEATURES, Search
+from chunker.reading.details import DETAILS
 from chunker.reading.read import CHUNK_FEATURES, POSITIONS, PROFILE_CHANNELS, SPAN_FEATURES, Read
 from chunker.reading.spans import CANDIDATES
 from chunker.runtime import Network
@@ -21,6 +22,7 @@ INPUT_SHAPES = {
     "chunks": (MEMORY, CHUNK_FEATURES),
     "profiles": (MEMORY, POSITIONS, PROFILE_CHANNELS),
     "spans": (MEMORY, CANDIDATES, SPAN_FEATURES),
+    "details": (MEMORY, CANDIDATES, DETAILS),
     "real": (MEMORY, CANDIDATES),
     "agreement": (MEMORY * CANDIDATES, MEMORY * CANDIDATES),
 }
@@ -64,6 +66,7 @@ def value_inputs(cases: Sequence[Case]) -> dict[str, Floats]:
             inputs["vectors"][row, number] = read.logits.vector
             inputs["profiles"][row, number] = read.profile
             inputs["spans"][row, number, : len(read.spans)] = read.span_features
+            inputs["details"][row, number, : len(read.spans)] = read.span_details
             inputs["real"][row, number, : len(read.spans)] = 1
     return inputs
 

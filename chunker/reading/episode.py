@@ -9,7 +9,7 @@ import numpy as np
 from chunker.arrays import Bools, Floats
 from chunker.errors import InputError
 from chunker.keywords.search import Search
-from chunker.reading.actions import HOP, JOIN, JUMP, START, STOP, ActionSet, next_region
+from chunker.reading.actions import HOP, JOIN, JUMP, START, STOP, ActionSet, next_jump
 from chunker.reading.assessment import MEMORY, Assessment
 from chunker.reading.hops import Chain
 from chunker.reading.read import Read
@@ -174,7 +174,7 @@ class Episode:
             chain.leads and JUMP in self.actions.names and self.paid_reads + 1 < self.actions.budget
         ):
             chain.leads -= 1
-            if target := next_region(chain.guide, [visit.window for visit in self.trail]):
+            if target := next_jump(chain.guide, [visit.window for visit in self.trail]):
                 self._action, self.paid_reads = HOP, self.paid_reads + 1
                 self.queue.append(target)
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from chunker.arrays import Floats
+from chunker.arrays import Floats, highest
 from chunker.keywords.bridges import bridged
 from chunker.keywords.search import Search
 from chunker.reading.read import Read
-from chunker.text.index import Index, Piece, Window
+from chunker.text.index import Index, Window
 from chunker.text.sentences import MAX_HEADING_TOKENS
 
 LEADS = 2
@@ -52,7 +52,7 @@ class Chain:
         for best in sorted(self._support, key=self._support.__getitem__)[-_FIRST_HOPS:]:
             elsewhere = (sections != sections[best]).astype(np.float32)
             worth += _LEAD_WEIGHT * self._support[best] * bridged(search, [best], elsewhere)
-        best_first = np.argsort(-worth, kind="stable")[:JOINED_CANDIDATES].tolist()
+        best_first = highest(worth, JOINED_CANDIDATES).tolist()
         return join(search.index, best_first, search.regions.length)
 
     def _revealed(self) -> list[int]:
@@ -70,9 +70,4 @@ def join(index: Index, sentences: Iterable[int], length: int) -> Window:
         added = ({sentence, title} if has_title else {sentence}) - chosen
         if (cost := lengths[list(added)].sum()) <= length:
             chosen, length = chosen | added, length - cost
-    pieces: list[Piece] = []
-    for piece in map(index.sentence, sorted(chosen)):
-        if pieces and (pieces[-1].document, pieces[-1].end) == piece[:2]:
-            piece = piece._replace(start=pieces.pop().start)
-        pieces.append(piece)
-    return tuple(pieces)
+    return index.joined(chosen)

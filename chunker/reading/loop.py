@@ -15,6 +15,7 @@ from chunker.reading.episode import Episode, Situation
 from chunker.reading.policies import Policy
 from chunker.reading.read import Read, describe
 from chunker.text.index import Index, IndexCache, Window
+from chunker.text.sentences import MAX_SENTENCE_TOKENS
 
 BATCH = 64
 """The most windows, beyond one an episode, that are in memory at once."""
@@ -49,8 +50,10 @@ class ReadingLoop:
         if window + GRID > longest:
             raise InputError(f"a window of {window} tokens does not fit this model's {longest}")
         # A long question takes room from the window, and is itself never cut.
-        window = min(window, max((longest - len(parsed.ids)) // GRID, 1) * GRID)
-        return Search(parsed, index, navigator.scorers, window)
+        room = longest - len(parsed.ids)
+        window = min(window, max(room // GRID, 1) * GRID)
+        gathers = navigator.settings.digests and window >= MAX_SENTENCE_TOKENS
+        return Search(parsed, index, navigator.scorers, window, gathers * min(2 * window, room))
 
     def run(self, episodes: Sequence[Episode], policy: Policy) -> None:
         """Take episodes to their end."""

@@ -28,7 +28,7 @@ class Plan:
 class Sweep(Plan):
     """Every window, `step` tokens apart (by default, two thirds of a window).
 
-    The best keyword region comes first, so that the likeliest answer is never cut in two.
+    Any two digests and the best region come first, so the likeliest answer is never cut in two.
     """
 
     step: int | None = None
@@ -38,7 +38,9 @@ class Sweep(Plan):
         step = max(2 * length // 3 // GRID, 1) * GRID if self.step is None else self.step
         check_step(step, length)
         tiles = [(piece,) for piece in search.regions.tiles(step)]
-        return list(dict.fromkeys([*Skim().opening(search), *tiles]))
+        best = [search.jump(rank) for rank in range(2 if search.longest_digest else 0)]
+        best += [(region,) for region in [search.region(0)] if region]
+        return list(dict.fromkeys(filter(None, [*best, *tiles])))
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class RandomWindows(Plan):
 
 @dataclass(frozen=True)
 class Centred(Plan):
-    """The one window that has `answer` in its middle. Without one, the best keyword region."""
+    """The one window that has `answer` in its middle. Without one, the keywords' best."""
 
     answer: Piece | None
 

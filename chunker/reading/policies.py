@@ -50,7 +50,7 @@ class Planned:
 
 @dataclass(frozen=True)
 class Threshold:
-    """Read the best keyword regions in turn, at most `k`, until a score reaches `confidence`."""
+    """Read the keywords' best windows in turn, at most `k`, until a score reaches `confidence`."""
 
     confidence: float
     k: int = MAX_READS
@@ -67,5 +67,5 @@ class Threshold:
 
 
 def top_k(k: int) -> Policy:
-    """Read the `k` best keyword regions."""
+    """Read the keywords' `k` best windows."""
     return Threshold(np.inf, k)

@@ -10,6 +10,7 @@ from chunker.encoder.head import SpanLogits
 from chunker.encoder.labels import KIND, KINDS, Kind
 from chunker.encoder.probes import LogitScale
 from chunker.keywords.search import Search
+from chunker.reading.details import details
 from chunker.reading.spans import choose_spans
 from chunker.text.index import Index, Piece, Window, window_rows
 from chunker.text.tokens import NO_TERM, Mark
@@ -27,6 +28,7 @@ class Read:
     window: Window
     spans: list[Piece]
     span_features: Floats  # (spans, SPAN_FEATURES)
+    span_details: Floats  # (spans, DETAILS)
     span_terms: Ints  # (2, words): the span that each word is in, and its term
     near_cuts: Floats  # (spans, 2): from 0 to 1, how near each span is to the window's cut edges
     chunk_features: Floats  # (CHUNK_FEATURES,)
@@ -107,6 +109,7 @@ def describe(search: Search, window: Window, logits: SpanLogits, scale: LogitSca
         window=window,
         spans=spans,
         span_features=np.array(span_columns, np.float32).T,
+        span_details=details(search, window, logits, scale, inside),
         span_terms=np.stack([owners, terms[words]], dtype=np.int32),
         near_cuts=near_cuts,
         chunk_features=np.array(chunk, np.float32),

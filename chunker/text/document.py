@@ -85,11 +85,6 @@ class Document:
             raise UnreadableError("is empty")
         return cls(found.text, file, found.page_starts, found.pages_without_text)
 
-    def line_at(self, offset: int) -> int:
-        """The line, counted from 1, that holds the character at `offset`."""
-        feeds, returns, both = (self.text.count(end, 0, offset) for end in ("\n", "\r", "\r\n"))
-        return 1 + feeds + returns - both
-
     def page_at(self, offset: int) -> int | None:
         return bisect_right(self.page_starts, offset) or None
 

@@ -1,6 +1,8 @@
 """Everything about a collection of documents that does not depend on the question."""
 
+import re
 from bisect import bisect_left
+from collections.abc import Iterable
 from threading import Lock
 from typing import NamedTuple
 
@@ -19,6 +21,7 @@ STREAMING_TOKENS = 300_000
 """Enough for a pass over a data set, which is done with each document before the next."""
 
 _ENTRY_OVERHEAD_TOKENS = 500
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Piece(NamedTuple):
@@ -36,7 +39,7 @@ class Piece(NamedTuple):
 
 
 Window = tuple[Piece, ...]
-"""What the encoder reads in one pass: usually one piece."""
+"""What the encoder reads in one pass: one stretch of text, or sentences from several places."""
 
 
 def window_rows(window: Window) -> Ints:
@@ -58,6 +61,7 @@ class Index:
         """The share of words that start with a letter which the tokenizer does not have."""
         self.notes: dict[object, Ints] = {}
         """Tables with a row for each token, which annotators make once and keep here."""
+        self._line_starts: dict[int, Ints] = {}
         word_terms = self.tokens.terms[self.word_rows]
         self._postings = np.argsort(word_terms, kind="stable").astype(np.int32)
         self._first_posting = np.searchsorted(
@@ -81,12 +85,28 @@ class Index:
         start, end = self.sentences.edges[number : number + 2].tolist()
         return Piece(self.document_at(start), start, end)
 
+    def joined(self, sentences: Iterable[int]) -> Window:
+        """In reading order, with neighbours as one piece."""
+        pieces: list[Piece] = []
+        for piece in map(self.sentence, sorted(sentences)):
+            if pieces and (pieces[-1].document, pieces[-1].end) == piece[:2]:
+                piece = piece._replace(start=pieces.pop().start)
+            pieces.append(piece)
+        return tuple(pieces)
+
     def sentences_around(self, piece: Piece) -> Piece:
         first, last = self.sentences.of_token[[piece.start, piece.end - 1]]
         return Piece(piece.document, *self.sentences.edges[[first, last + 1]].tolist())
 
     def characters(self, piece: Piece) -> tuple[int, int]:
         return int(self.tokens.starts[piece.start]), int(self.tokens.ends[piece.end - 1])
+
+    def line_at(self, document: int, offset: int) -> int:
+        """The line, counted from 1, that holds the character at `offset`."""
+        if document not in self._line_starts:
+            ends = (found.end() for found in _LINE_END.finditer(self.texts[document]))
+            self._line_starts[document] = np.fromiter(ends, np.int32)
+        return 1 + int(np.searchsorted(self._line_starts[document], offset, side="right"))
 
     def text(self, piece: Piece) -> str:
         return self.texts[piece.document][slice(*self.characters(piece))]

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -138,6 +139,13 @@ def test_two_workers_make_the_update_that_one_does_and_stay_on_loopback(
     assert_finishes(start("coqa", JOINT, "--workers", "2", traced=True))
     assert_same_update(tmp_path / "out", trained_alone, tiny_checkpoint)
     assert_on_loopback_alone(tmp_path / "trace")
+
+
+@pytest.mark.skipif(not find_spec("en_core_web_sm"), reason="needs spaCy's en_core_web_sm")
+def test_the_other_readers_heads_train_on_two_workers(start, lighthouse, tmp_path):
+    every_head = {"heads.sketchy": "true", "heads.syntax": "true", "length": 160}
+    assert_finishes(start("multitask", JOINT | every_head, "--workers", "2"))
+    assert unexported_reader(tmp_path / "out").ask("Who built it?", lighthouse).answers[0].evidence
 
 
 def test_ctrl_c_leaves_no_ray_process(start, tmp_path):

@@ -33,7 +33,7 @@ def test_a_trained_folder_answers_by_itself(four_questions, tiny_checkpoint, lig
     moved = (tmp_path / "out").rename(tmp_path / "moved")
 
     stored = json.loads((moved / "chunker.json").read_text())
-    assert (stored["format"], stored["record"]["recipe"]["seed"]) == (2, 3)
+    assert (stored["format"], stored["record"]["recipe"]["seed"]) == (3, 3)
     trail = unexported_reader(moved).ask("Who built it?", lighthouse).trail
     assert (len(trail), trail[0].start) == (6, 0)
 

@@ -16,6 +16,7 @@ from agents.run import LATEST, Run
 from agents.shelf import Shelf
 from agents.training import Where, train
 from chunker import InputError, Reader
+from chunker.navigator.navigator import Settings
 
 JOINT = {"steps": 6, "checkpoint_steps": 2, "warm_up_share": 0.5, "batch": 2, "frozen_layers": 0}
 POLICY = {"steps": 400, "evaluations": 4, "value_epochs": 2, "keyword_epochs": 2}
@@ -91,6 +92,26 @@ def test_after_a_full_disk_a_run_goes_on_as_if_unbroken(run, tmp_path, monkeypat
     assert not list((tmp_path / "elsewhere").iterdir())
     run(name, settings, "unbroken")
     assert_same_weights(tmp_path / "out", tmp_path / "unbroken")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(("name", "settings"), [("triviaqa", JOINT), ("policy", POLICY)])
+def test_a_checkpoint_of_release_0_2_resumes(run, tmp_path, monkeypatch, name, settings):
+    written = watch_checkpoints(monkeypatch, full_at=4)
+    with pytest.raises(OSError, match="No space left"):
+        run(name, settings)
+    file = tmp_path / "out" / "checkpoints" / LATEST
+    state = snapshot.from_bytes(file.read_bytes())
+    key = "modules" if state.pop("digests", None) else "weights"
+    state[key] = {name: weight for name, weight in state[key].items() if ".review." not in name}
+    if optimiser := state.get("optimiser"):
+        for number in optimiser["param_groups"].pop()["params"]:
+            del optimiser["state"][number]
+    file.write_bytes(snapshot.to_bytes(state))
+
+    run(name, settings)
+    assert written[4] == written[3] > 0
+    assert not Settings.load(tmp_path / "out").digests
 
 
 def test_a_run_killed_while_it_writes_a_checkpoint_resumes_from_the_one_before(

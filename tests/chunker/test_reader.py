@@ -61,7 +61,7 @@ def test_a_short_text_is_not_taken_to_hold_the_answer(reader, question, text):
 def test_more_effort_reads_more(reader, lighthouse):
     questions = ["What caused the fire?", "Why did the bells fail?", "What did the keepers eat?"]
     fast, thorough = (
-        sum(len(result.trail) for result in reader.ask_many(questions, lighthouse, effort=effort))
+        sum(result.reads for result in reader.ask_many(questions, lighthouse, effort=effort))
         for effort in ("fast", "thorough")
     )
     assert fast < thorough
@@ -82,6 +82,16 @@ def test_a_collection_is_asked_as_one(reader, lighthouse):
     masons, music = reader.ask_many([MASONS, "Who conducted the orchestra?"], documents)
     assert (masons.answer.document, masons.answer.file) == (2, lighthouse)
     assert (music.answer.document, music.answer.start, music.answer.end) == (3, 0, 3)
+
+
+def test_rivals_from_afar_are_read_together_and_the_trail_has_each_piece(reader):
+    cups = {1990: "Ida", 1991: "Eve", 1992: "Uma"}
+    text = fill(300).join(f"{name} won the cup in {year}. " for year, name in cups.items())
+    result = reader.ask("Who won the cup in 1991?", text)
+    first = [text[step.start : step.end] for step in result.trail if step.read == 1]
+    assert result.answer.text == "Eve"
+    assert all(any(name in piece for piece in first) for name in cups.values())
+    assert result.reads == len({step.read for step in result.trail}) < len(first)
 
 
 def test_history_says_whom_a_follow_up_is_about(reader):

@@ -130,9 +130,9 @@ function drawMap(result) {
   const { characters } = state.stored;
   const lanes = [];
   byId("read").textContent = result ? `Read ${(100 * result.share_read).toFixed(1)}% of the text, in this order:` : "";
-  byId("map").replaceChildren(...trail.slice(0, MOST_WINDOWS_SHOWN).map((step, number) => {
-    const button = element("button", number + 1, {
-      title: `Read ${number + 1}: ${step.action}`,
+  byId("map").replaceChildren(...trail.slice(0, MOST_WINDOWS_SHOWN).map((step) => {
+    const button = element("button", step.read, {
+      title: `Read ${step.read}: ${step.action}`,
       onclick: guarded(() => show(result, state.answer, step.start)),
     });
     const place = (50 * (step.start + step.end)) / characters;

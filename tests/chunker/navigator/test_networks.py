@@ -16,6 +16,8 @@ from chunker.reading.observation import observe
 from chunker.reading.policies import top_k
 from chunker.reading.spans import CANDIDATES
 
+LATER = ("words.", "value.review.")
+
 
 @pytest.fixture
 def value():
@@ -86,9 +88,17 @@ def test_a_folder_from_a_later_release_is_refused(tmp_path):
         Navigator.load(tmp_path)
 
 
+def test_weights_from_before_the_review_give_the_scores_that_they_did(value, inputs):
+    before = value(**inputs)
+    old = {name: w for name, w in value.state_dict().items() if not name.startswith("review.")}
+    (reviewed := NavigatorModules.load(DEFAULT).value).load_state_dict(old)
+    inputs["details"] += 1
+    torch.testing.assert_close(reviewed(**inputs), before)
+
+
 def test_a_format_1_folder_answers_without_the_parts_that_it_lacks(reader, tmp_path):
     weights, lexicon = load_file(DEFAULT / "weights.safetensors"), load_lexicon(DEFAULT)
-    old = {name: weight for name, weight in weights.items() if not name.startswith("words.")}
+    old = {name: weight for name, weight in weights.items() if not name.startswith(LATER)}
     save_file(old, tmp_path / "weights.safetensors")
     tables = {"rarities": lexicon.rarities, "relations": lexicon.relations}
     (tmp_path / "lexicon.json").write_text(json.dumps(tables))
@@ -111,3 +121,4 @@ def test_a_format_1_folder_means_what_it_did(tmp_path):
     settings = Settings.load(tmp_path)
     assert stored.items() <= vars(settings).items()
     assert (settings.action_set.budget, settings.vector_size, settings.bound_to) == (6, 0, None)
+    assert not settings.digests

@@ -79,6 +79,15 @@ def test_a_long_question_takes_room_from_the_window(loop):
     assert episode.trail[0].window == (Piece(0, 0, 384),)
 
 
+def test_digests_grow_only_as_far_as_a_long_question_leaves_room(loop):
+    settings = replace(loop.navigator.settings, window=256, digests=True)
+    loop.navigator = replace(loop.navigator, settings=settings)
+    episode = Episode(loop.search("hay " * 120, haystack(0).texts), Skim())
+    play(loop, episode, "jump", "jump")
+    ranges = [(piece.start, piece.end) for visit in episode.trail for piece in visit.window]
+    assert ranges == [(0, 256), (0, 384), (384, 640)]
+
+
 def test_a_menu_masks_every_other_window(loop):
     episode = Episode(search_for(loop, haystack(300)), Skim(), menu={(Piece(0, 32, 96),)})
     assert play(loop, episode).mask.tolist() == [False, False, True, False, False, False, True]

@@ -57,13 +57,3 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
 def test_text_past_the_limit_is_refused():
     with pytest.raises(InputError, match="50,000,000 characters"):
         Document("a" * (document.MAX_CHARACTERS + 1))
-
-
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-def test_lines_count_from_one(line_end):
-    text = line_end.join(["one", "two", "", "four"])
-    assert [Document(text).line_at(text.index(word)) for word in ("one", "two", "four")] == [
-        1,
-        2,
-        4,
-    ]

@@ -88,3 +88,10 @@ def test_the_cache_finds_equal_content_and_is_bounded(tokenizer):
     for word in ("a ", "is "):
         cache.get((word * 1000,))
     assert cache.get(("the " * 1000,)) is not first
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_lines_count_from_one_in_each_document(tiny_head, line_end):
+    text = line_end.join(["one", "two", "", "four"])
+    index = Index(("a\nb", text), tiny_head.tokenizer)
+    assert [index.line_at(1, text.index(word)) for word in ("one", "two", "four")] == [1, 2, 4]
