@@ -48,7 +48,8 @@ class Ppo:
             policy_kwargs={
                 "net_arch": list(HIDDEN),
                 "optimizer_class": torch.optim.AdamW,
-                "optimizer_kwargs": {"weight_decay": settings.weight_decay},
+                # With a smaller epsilon, rounding noise would train actions that are never legal.
+                "optimizer_kwargs": {"weight_decay": settings.weight_decay, "eps": 1e-5},
             },
             seed=seed,
             device="cpu",

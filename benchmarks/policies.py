@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.common import Row, Setup, paired_gap, percent
 from chunker.arrays import Floats
 from chunker.effort import PRICES, Effort
-from chunker.reading.actions import MAX_READS, START, STOP, Skim
+from chunker.reading.actions import MAX_READS, START, STOP, STRIDES, Skim
 from chunker.reading.policies import Learned, Policy, Threshold, top_k
 from envs.tasks import Task
 
@@ -83,7 +83,15 @@ def policies(setup: Setup) -> Iterator[Row]:
 def actions(setup: Setup) -> Iterator[Row]:
     """Each action's share of the decisions, and the same policy with its strides masked."""
     arena = Arena(setup)
-    no_strides = Learned(arena.reader.loop.navigator.policy, Skim(stride_origins=0))
+    navigator = arena.reader.loop.navigator
+
+    def never_stride(observations: Floats) -> list[Floats]:
+        """It must still observe what strides would reach, as it did in training."""
+        (logits,) = navigator.policy(observations=observations)
+        logits[:, : len(STRIDES)] = -1e9
+        return [logits]
+
+    no_strides = Learned(never_stride, navigator.settings.action_set)
     for effort in _EFFORTS:
         run, without = (arena.run(p, PRICES[effort]) for p in (arena.reader.policy, no_strides))
         shares = {name: percent(run.actions[name] / run.actions.total()) for name in Skim.names}
