@@ -49,7 +49,7 @@ def main(
     questions: Annotated[int, typer.Option(help="From each dev set.")] = 150,
     full_read_questions: Annotated[
         int, typer.Option(help="From each set, at least. Stored scores are not taken again.")
-    ] = 17,
+    ] = 80,
     checkpoint_questions: int = 30,
 ) -> None:
     if unknown := set(parts or ()) - PARTS.keys():

@@ -57,17 +57,16 @@ def speed(setup: Setup) -> Iterator[Row]:
     """
     reader, examples = setup.reader(), setup.sets["squad"]
     articles, weights = {e.texts: e for e in examples}, Counter(e.texts for e in examples)
-    ours = fmean(first_questions(reader, examples))
-
-    def row(name: str, times: Sequence[float]) -> Row:
-        mean = fmean(times, [weights[article] for article in articles])
-        return {"reader": name, "seconds": round(mean, 3), "ratio": round(mean / ours, 1)}
-
-    yield {"reader": "chunker", "seconds": round(ours, 4), "ratio": 1.0}
-    yield row("chunker, `full`", first_questions(reader, articles.values(), "full"))
+    ours, times = first_questions(reader, examples), {}
+    times["chunker, `full`"] = first_questions(reader, articles.values(), "full")
     for dtype, peers in {"float32": [*FULL_READERS, RETRIEVER], "bfloat16": [RETRIEVER]}.items():
-        for peer, times in _peer_times(setup, peers, articles.values(), dtype).items():
-            yield row(f"{peer}, {dtype}", times)
+        timed = _peer_times(setup, peers, articles.values(), dtype)
+        times |= {f"{peer}, {dtype}": taken for peer, taken in timed.items()}
+        ours += first_questions(reader, examples)  # Again, since a machine's speed drifts.
+    yield {"reader": "chunker", "seconds": round(fmean(ours), 4), "ratio": 1.0}
+    for name, taken in times.items():
+        mean = fmean(taken, [weights[article] for article in articles])
+        yield {"reader": name, "seconds": round(mean, 3), "ratio": round(mean / fmean(ours), 1)}
 
 
 def one_paragraph(setup: Setup) -> Iterator[Row]:

@@ -15,14 +15,14 @@ _POOLED, _CONSIDERED = 12, 400
 
 
 def decode(
-    context: str, offsets: Ints, logits: SpanLogits, longest: int, whole_words: bool
+    context: str, offsets: Ints, logits: SpanLogits, longest: int, whole_words: bool, top_k: int
 ) -> tuple[list[Found], float]:
     """The spans, best first, and the score of "no answer"."""
     starts = softmax(np.append(logits.null_start, logits.starts))
     ends = softmax(np.append(logits.null_end, logits.ends))
     scores = np.tril(np.triu(np.outer(starts[1:], ends[1:])), longest - 1)
     lefts, rights = _edges(context, offsets, whole_words)
-    count = min(_CONSIDERED, scores.size)
+    count = min(_CONSIDERED if top_k > 1 else _POOLED + 1, scores.size)
     best = np.argpartition(-scores.ravel(), count - 1)[:count]
     by_text: dict[object, Found] = {}
     for rank, flat in enumerate(best[np.argsort(-scores.flat[best], kind="stable")]):

@@ -111,7 +111,9 @@ class Pipeline:
         given = head.inputs.of_texts(mend(question), mended)
         for reading in [head] if self._precision == "fp32" else [head, self._exact_head]:
             (logits,) = reading.read([given])
-            spans, no_answer = decode(context, offsets, logits, longest, options.align_to_words)
+            spans, no_answer = decode(
+                context, offsets, logits, longest, options.align_to_words, options.top_k
+            )
             if not is_close_call(spans, no_answer * options.handle_impossible_answer):
                 break
         return apart(spans), no_answer

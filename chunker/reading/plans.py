@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from chunker.errors import InputError
-from chunker.keywords.regions import GRID
+from chunker.keywords.regions import GRID, Regions
 from chunker.keywords.search import Search
 from chunker.reading.actions import STOP, Skim, Strides
 from chunker.text.index import Piece, Window
@@ -26,18 +26,22 @@ class Plan:
 
 @dataclass(frozen=True)
 class Sweep(Plan):
-    """Every window, `step` tokens apart (by default, two thirds of a window).
+    """Every window, `step` tokens apart. By default, they overlap by a third of a region.
 
-    Any two digests and the best region come first, so the likeliest answer is never cut in two.
+    They are then as long as the longest digest, so that less is read twice. Any two digests and the
+    best region come first, so the likeliest answer is never cut in two.
     """
 
     step: int | None = None
 
     def opening(self, search: Search) -> Sequence[Window]:
-        length = search.regions.length
-        step = max(2 * length // 3 // GRID, 1) * GRID if self.step is None else self.step
-        check_step(step, length)
-        tiles = [(piece,) for piece in search.regions.tiles(step)]
+        regions, step = search.regions, self.step
+        if step is None:
+            extra = max(search.longest_digest - regions.length, 0) // GRID * GRID
+            step = max(2 * regions.length // 3 // GRID, 1) * GRID + extra
+            regions = Regions(search.index, search.probabilities, regions.length + extra)
+        check_step(step, regions.length)
+        tiles = [(piece,) for piece in regions.tiles(step)]
         best = [search.jump(rank) for rank in range(2 if search.longest_digest else 0)]
         best += [(region,) for region in [search.region(0)] if region]
         return list(dict.fromkeys(filter(None, [*best, *tiles])))
