@@ -50,7 +50,7 @@ def main(
     full_read_questions: Annotated[
         int, typer.Option(help="From each set, at least. Stored scores are not taken again.")
     ] = 80,
-    checkpoint_questions: int = 30,
+    checkpoint_questions: int = 100,
 ) -> None:
     if unknown := set(parts or ()) - PARTS.keys():
         raise typer.BadParameter(f"there is no part {', '.join(unknown)}")
