@@ -124,12 +124,13 @@ class Pipeline:
         own, policy = self._reader.loop, self._reader.policy
         settings = own.navigator.settings
         if options.effort == "full":
-            window, step = settings.window, None
+            step = None
             if options.max_seq_len or options.doc_stride is not None:
                 window = window_for(options.max_seq_len or _OLD_LENGTH)
+                settings = replace(settings, window=window, digests=False)  # They would be longer.
             if options.doc_stride is not None:
-                step = window - options.doc_stride
-            settings, policy = replace(settings, window=window), Planned(Sweep(step))
+                step = settings.window - options.doc_stride
+            policy = Planned(Sweep(step))
         loop = ReadingLoop(own.head, replace(own.navigator, settings=settings), own.indexes)
         if (search := loop.search(question, (context,))) is None:
             return [], 1.0

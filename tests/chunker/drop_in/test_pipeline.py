@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chunker import InputError, pipeline
+from chunker.encoder.head import AnswerHead
 from tests.toys import fill
 
 WHO, FIRM = "Who founded the firm?", "Uma founded the firm in 1990."
@@ -54,9 +55,16 @@ def test_a_close_call_is_read_again_in_fp32(qa, lighthouse):
     assert any(qa("What happened?", text) == exact("What happened?", text) for text in paragraphs)
 
 
-def test_a_full_read_takes_the_old_windows(qa):
+def test_a_full_read_takes_the_old_windows(qa, monkeypatch):
+    lengths, read = [], AnswerHead.read
+    monkeypatch.setattr(
+        AnswerHead,
+        "read",
+        lambda head, given: lengths.extend(len(g.ids) for g in given) or read(head, given),
+    )
     context = f"{fill(60)}{FIRM} {fill(20)}"
     assert qa(WHO, context, effort="full", max_seq_len=192, doc_stride=32)["answer"] == "Uma"
+    assert 128 < max(lengths) <= 192
 
 
 @given(st.text(max_size=8))
