@@ -1,11 +1,14 @@
 """A checkpoint's tokenizer, set up so that users' text is always plain text."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from chunker.arrays import Ints
 from chunker.text.words import INVISIBLE
+
+_PART = re.compile(r".{1,1000}[^ ]*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,15 @@ class Tokenizer:
         encoding = self._backend.encode(text, add_special_tokens=False)
         starts = [start for start, _ in encoding.offsets]
         return np.array(encoding.ids, np.int32), np.array(starts, np.int32)
+
+    def encode_words(self, text: str) -> tuple[Ints, Ints]:
+        """The same for words with one space before each, in parts that are encoded side by side."""
+        parts = list(_PART.finditer(text))
+        encodings = self._backend.encode_batch([p[0] for p in parts], add_special_tokens=False)
+        ids = [token for encoding in encodings for token in encoding.ids]
+        starts = [start for encoding in encodings for start, _ in encoding.offsets]
+        shifts = np.repeat([part.start() for part in parts], list(map(len, encodings)))
+        return np.array(ids, np.int32), np.add(starts, shifts).astype(np.int32)
 
     def pair(
         self, question: Ints, text: Ints, notes: tuple[Ints, Ints] | None = None

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from enum import IntFlag
 
 import numpy as np
+import regex
 
 from chunker.arrays import Bools, Ints
 from chunker.text.tokenizer import Tokenizer
@@ -108,7 +109,7 @@ def _analyse(forms: list[str], tokenizer: Tokenizer) -> tuple[Tokens, Ints, dict
     form_ends = np.cumsum(lengths + (lengths > 0))
     form_starts = form_ends - lengths
 
-    ids, starts = tokenizer.encode(joined)
+    ids, starts = tokenizer.encode_words(joined)
     # A space that normalising makes out of a character is placed after it. Move it back.
     starts = np.minimum.accumulate(starts[::-1])[::-1]
     owner = np.searchsorted(form_ends, starts, side="right").clip(max=len(forms) - 1)
@@ -135,7 +136,8 @@ def _mark(table: Tokens, joined: str, starts: Ints, unknown_id: int | None) -> d
 
     matches = list(WORD.finditer(joined))
     words = [match[0] for match in matches]
-    word_starts, word_ends = np.array([m.span() for m in matches], np.int32).reshape(-1, 2).T
+    word_ends = np.fromiter(map(regex.Match.end, matches), np.int32, len(matches))
+    word_starts = word_ends - np.fromiter(map(len, words), np.int32, len(words))
     # Byte-level tokenizers give several tokens one offset: a word's marks go on the first.
     last_pieces = token_at(word_starts)
     rows = np.searchsorted(starts, starts[last_pieces])

@@ -95,3 +95,9 @@ def test_lines_count_from_one_in_each_document(tiny_head, line_end):
     text = line_end.join(["one", "two", "", "four"])
     index = Index(("a\nb", text), tiny_head.tokenizer)
     assert [index.line_at(1, text.index(word)) for word in ("one", "two", "four")] == [1, 2, 4]
+
+
+@given(st.lists(st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1), max_size=9))
+def test_words_encoded_in_parts_give_the_tokens_of_the_whole(tokenizer, words):
+    text = "".join(f" {word}" for word in words) * 150
+    np.testing.assert_array_equal(tokenizer.encode_words(text), tokenizer.encode(text))
