@@ -73,7 +73,8 @@ def one_paragraph(setup: Setup) -> Iterator[Row]:
     """Mean milliseconds, where the context fits one window of the Transformers pipeline."""
     examples, qa = paragraph_questions(setup.data, setup.questions + 50), pipeline(device="cpu")
     for _ in range(50):  # Enough to meet a close call, and so to page in the fp32 weights too.
-        qa((other := examples.pop()).question, *other.texts)
+        other = examples.pop()
+        qa(other.question, *other.texts)
     times = {
         "Transformers": _peer_times(setup, ["plain-pipeline"], examples)["plain-pipeline"],
         "`Reader.ask`": first_questions(setup.reader(), examples),
