@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from chunker.keywords.search import Search
 from chunker.progress import track
-from chunker.reading.actions import MAX_READS, STRIDE_ORIGINS, STRIDES, stride_from
+from chunker.reading.actions import MAX_READS, STRIDE_ORIGINS, strides_from
 from chunker.reading.loop import ReadingLoop
 from chunker.text.index import Window
 from envs.tasks import Task, read_for_tasks
@@ -45,6 +45,6 @@ def scout(search: Search, rng: random.Random) -> list[Window]:
             regions.mark_read(piece, unread)
 
     path, origin = list(jumps), rng.choice(jumps[:STRIDE_ORIGINS])
-    path.insert(path.index(origin) + 1, stride_from(search, origin, rng.choice(STRIDES)))
+    path.insert(path.index(origin) + 1, rng.choice(strides_from(search, origin)))
     plain = [(piece,) for piece in map(search.region, range(_MIN_DIGESTS)) if piece]
     return list(dict.fromkeys([*path, *plain]))

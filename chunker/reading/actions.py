@@ -50,7 +50,7 @@ class Strides:
     def targets(
         self, search: Search, latest: Window, read: Collection[Window]
     ) -> list[Window | None]:
-        return [stride_from(search, latest, stride) for stride in STRIDES]
+        return [*strides_from(search, latest)]
 
 
 @dataclass(frozen=True)
@@ -84,13 +84,13 @@ LEARNABLE: dict[str, Skim | Strides] = {
 }
 
 
-def stride_from(search: Search, window: Window, stride: int) -> Window:
-    """A digest is left from its likeliest piece."""
+def strides_from(search: Search, window: Window) -> list[Window]:
+    """Where each stride leads. A digest is left from its likeliest piece."""
     origin = window[0]
     if len(window) > 1:
         _, starts, ends = np.array(window).T
         origin = window[int(search.regions.mass(starts, ends, search.probabilities).argmax())]
-    return (search.regions.shifted(origin, stride),)
+    return [(search.regions.shifted(origin, stride),) for stride in STRIDES]
 
 
 def next_jump(search: Search, read: Collection[Window]) -> Window | None:
