@@ -15,15 +15,21 @@ demo: .venv/installed
 test: .venv/installed-dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev .venv/packages
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	PYTHONPATH=.venv/packages $(BIN)/lint-imports --no-cache
 
 # CHUNKER_DATA names the data folder. ARGS picks parts and sizes: see docs/figures.md.
 benchmark: .venv/installed-dev .venv-peers/installed
 	$(BIN)/python -m benchmarks --peer-python .venv-peers/bin/python $(ARGS)
+
+# The linters know a package by its folder's name, so they get the folders under their installed names.
+.venv/packages: | .venv/pyvenv.cfg
+	mkdir $@
+	for name in agents envs knowledge; do ln -s ../../$$name $@/chunker_$$name; done
+	ln -s ../../scripts $@/chunker_cli
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

@@ -11,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from chunker.data.breakdown import question_word
 from chunker.encoder.labels import ASKS, KIND, Extras
 from chunker.text.index import Window, window_rows
-from envs.tasks import Task
+from chunker_envs.tasks import Task
 
 
 class Reading(NamedTuple):

@@ -1,10 +1,10 @@
 """All of a joint run that stays with the driver: the data, the checkpoints and the curves."""
 
-from agents.corpus import Corpus
-from agents.curves import Curves
-from agents.recipes import JointRecipe
-from agents.run import Run
 from chunker.data.examples import Example, sample
+from chunker_agents.corpus import Corpus
+from chunker_agents.curves import Curves
+from chunker_agents.recipes import JointRecipe
+from chunker_agents.run import Run
 
 _STEPS_FOR_FULL_EVALUATION = 40
 

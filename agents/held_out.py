@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from agents.value_training import Memory
 from chunker.effort import PRICES
 from chunker.reading.episode import Episode
 from chunker.reading.loop import BATCH, ReadingLoop
 from chunker.reading.policies import Learned
-from envs.tasks import Task
+from chunker_agents.value_training import Memory
+from chunker_envs.tasks import Task
 
 ABSTENTION_COST = 0.02
 

@@ -7,22 +7,28 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from agents.answer_loss import Reading, answer_loss, evidence_loss
-from agents.joint_model import JointModel
-from agents.recipes import JointRecipe
-from agents.recording import RecordingEncoder
-from agents.reinforce import Move, choices, objectives, returns
-from agents.supervised import Table
-from agents.value_training import Memory, choice_loss, labelled_row, value_loss, value_outputs
-from agents.warm_up import fixed_windows
 from chunker.data.examples import Example
 from chunker.encoder.head import AnswerHead
 from chunker.reading.actions import JOIN
 from chunker.reading.assessment import MEMORY, STATE_SIZE
 from chunker.reading.observation import observe
 from chunker.text.index import Window
-from envs.chunking import Trial, draw_price
-from envs.tasks import Task, make_tasks, read_for_tasks
+from chunker_agents.answer_loss import Reading, answer_loss, evidence_loss
+from chunker_agents.joint_model import JointModel
+from chunker_agents.recipes import JointRecipe
+from chunker_agents.recording import RecordingEncoder
+from chunker_agents.reinforce import Move, choices, objectives, returns
+from chunker_agents.supervised import Table
+from chunker_agents.value_training import (
+    Memory,
+    choice_loss,
+    labelled_row,
+    value_loss,
+    value_outputs,
+)
+from chunker_agents.warm_up import fixed_windows
+from chunker_envs.environments import Trial, draw_price
+from chunker_envs.tasks import Task, make_tasks, read_for_tasks
 
 _ENTROPY_BONUS = 0.002
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from agents.recipes import JointRecipe
 from chunker.arrays import Array
 from chunker.data.breakdown import FACETS
 from chunker.data.sets.quac import LABELS
@@ -26,7 +25,8 @@ from chunker.notes.concepts import Concepts
 from chunker.reading.loop import ReadingLoop
 from chunker.reading.plans import check_step
 from chunker.text.index import STREAMING_TOKENS, IndexCache
-from knowledge.names import Names
+from chunker_agents.recipes import JointRecipe
+from chunker_knowledge.names import Names
 
 VECTOR_SIZE = 16
 

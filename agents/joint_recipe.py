@@ -6,17 +6,17 @@ from pathlib import Path
 
 import torch
 
-from agents import snapshot
-from agents.desk import Desk
-from agents.held_out import Outcomes
-from agents.joint_model import JointModel, Knowledge
-from agents.joint_step import Learner, place
-from agents.recipes import JointRecipe
-from agents.run import BEST, LATEST, Run
-from agents.value_training import calibrate
 from chunker.data.examples import Example
 from chunker.encoder.checkpoint import Checkpoint
-from envs.tasks import make_tasks
+from chunker_agents import snapshot
+from chunker_agents.desk import Desk
+from chunker_agents.held_out import Outcomes
+from chunker_agents.joint_model import JointModel, Knowledge
+from chunker_agents.joint_step import Learner, place
+from chunker_agents.recipes import JointRecipe
+from chunker_agents.run import BEST, LATEST, Run
+from chunker_agents.value_training import calibrate
+from chunker_envs.tasks import make_tasks
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, distributed, nn
 
-from agents.joint_losses import MicroBatch
-from agents.joint_model import JointModel
-from agents.recipes import JointRecipe
-from agents.snapshot import State
 from chunker.data.examples import Example
 from chunker.encoder.head import AnswerHead
+from chunker_agents.joint_losses import MicroBatch
+from chunker_agents.joint_model import JointModel
+from chunker_agents.recipes import JointRecipe
+from chunker_agents.snapshot import State
 
 _WARM_UP_LOSSES, _JOINT_LOSSES = ("answer", "choice"), ("answer", "value", "policy")
 _RISING_SHARE = 0.1

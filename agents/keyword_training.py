@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor
 
-from agents.supervised import Table, fit, surprise, to_table
 from chunker.arrays import Array
 from chunker.data.examples import Example
 from chunker.keywords.lexicon import Lexicon
@@ -14,6 +13,7 @@ from chunker.keywords.question import Question
 from chunker.navigator.keyword_scorer import KeywordScorer
 from chunker.progress import track
 from chunker.text.index import Index, IndexCache
+from chunker_agents.supervised import Table, fit, surprise, to_table
 
 HARD_RIVALS, RANDOM_RIVALS = 32, 16
 """A row holds the sentences that best match the question, and a sample of the rest."""

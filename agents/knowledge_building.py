@@ -10,9 +10,9 @@ import torch
 from chunker.errors import InputError
 from chunker.progress import progress_bar
 from chunker.storage import atomic_folder, cached_folder, check_writable
-from knowledge import distmult, wordnet
-from knowledge.base import FORMAT, KnowledgeBase
-from knowledge.sources import read_sources
+from chunker_knowledge import distmult, wordnet
+from chunker_knowledge.base import FORMAT, KnowledgeBase
+from chunker_knowledge.sources import read_sources
 
 log = logging.getLogger(__name__)
 

@@ -9,14 +9,14 @@ import torch
 import transformers
 from tokenizers import models, normalizers, pre_tokenizers, processors
 
-from agents.recipes import PointerSettings
 from chunker.arrays import Floats
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.module import SpanEncoder
 from chunker.errors import InputError
 from chunker.heads.pointer import PointerConfig, PointerReader
 from chunker.storage import cached_folder, digest
-from knowledge.files import lines
+from chunker_agents.recipes import PointerSettings
+from chunker_knowledge.files import lines
 
 _SPECIAL = _PAD, _UNKNOWN, _FIRST, _SEPARATOR = "[PAD]", "[UNK]", "[CLS]", "[SEP]"
 _LONGEST = 512

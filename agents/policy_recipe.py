@@ -10,22 +10,6 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from agents import snapshot
-from agents.corpus import Corpus
-from agents.curves import Curves
-from agents.held_out import Outcomes
-from agents.keyword_training import train_keywords
-from agents.knowledge_building import open_knowledge
-from agents.ppo import Ppo
-from agents.recipes import PolicyRecipe
-from agents.reinforce import Reinforce
-from agents.rollouts import Rollouts
-from agents.run import LATEST, Run
-from agents.scouting import read_ahead
-from agents.thesaurus import with_knowledge
-from agents.value_training import calibrate, train_value
-from agents.variations import short_misses, vary
-from agents.word_training import fill_vectors, train_words
 from chunker.data.examples import Example
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.module import SpanEncoder
@@ -38,7 +22,23 @@ from chunker.navigator.navigator import OWN_ENCODER, SETTINGS, Settings, load_le
 from chunker.progress import progress_bar
 from chunker.reading.loop import ReadingLoop
 from chunker.text.index import IndexCache
-from envs.tasks import Task, make_tasks
+from chunker_agents import snapshot
+from chunker_agents.corpus import Corpus
+from chunker_agents.curves import Curves
+from chunker_agents.held_out import Outcomes
+from chunker_agents.keyword_training import train_keywords
+from chunker_agents.knowledge_building import open_knowledge
+from chunker_agents.ppo import Ppo
+from chunker_agents.recipes import PolicyRecipe
+from chunker_agents.reinforce import Reinforce
+from chunker_agents.rollouts import Rollouts
+from chunker_agents.run import LATEST, Run
+from chunker_agents.scouting import read_ahead
+from chunker_agents.thesaurus import with_knowledge
+from chunker_agents.value_training import calibrate, train_value
+from chunker_agents.variations import short_misses, vary
+from chunker_agents.word_training import fill_vectors, train_words
+from chunker_envs.tasks import Task, make_tasks
 
 log = logging.getLogger(__name__)
 

@@ -10,11 +10,11 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from agents.recipes import PpoSettings
-from agents.snapshot import State
 from chunker.arrays import Floats, Ints
 from chunker.navigator.policy_network import HIDDEN, PolicyNetwork
-from envs.vector import Vector
+from chunker_agents.recipes import PpoSettings
+from chunker_agents.snapshot import State
+from chunker_envs.vector import Vector
 
 
 class Ppo:

@@ -14,12 +14,12 @@ from ray.train.collective import broadcast_from_rank_zero
 from ray.train.torch import TorchConfig, TorchTrainer
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from agents.desk import Desk
-from agents.joint_recipe import Job, train_jointly
 from chunker.cluster.parcel import Parcel
 from chunker.cluster.proxy import in_actor
 from chunker.errors import InputError
 from chunker.navigator.navigator import FILES
+from chunker_agents.desk import Desk
+from chunker_agents.joint_recipe import Job, train_jointly
 
 _RESTARTS = 2
 

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from agents.rollouts import Rollouts
 from chunker.cluster.parcel import Parcel
 from chunker.cluster.shared_head import load_cached_head, share_head
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.navigator.modules import NavigatorModules
 from chunker.reading.loop import ReadingLoop
-from envs.ray_vector import RayVectorEnv, Shard
-from envs.tasks import Task
-from envs.vector import Vector
+from chunker_agents.rollouts import Rollouts
+from chunker_envs.ray_vector import RayVectorEnv, Shard
+from chunker_envs.tasks import Task
+from chunker_envs.vector import Vector
 
 
 class RayRollouts(Rollouts):

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import torch
 
-from agents.answer_loss import Reading
 from chunker.encoder.module import SpanEncoder
 from chunker.encoder.protocol import Output, padded
 from chunker.encoder.read_cache import input_key
 from chunker.text.tokenizer import EncoderInput
+from chunker_agents.answer_loss import Reading
 
 
 class RecordingEncoder:

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from torch.distributions import Categorical
 
-from agents.recipes import ReinforceSettings
-from agents.snapshot import State
 from chunker.arrays import Bools, Floats
 from chunker.navigator.policy_network import PolicyNetwork
-from envs.vector import Vector
+from chunker_agents.recipes import ReinforceSettings
+from chunker_agents.snapshot import State
+from chunker_envs.vector import Vector
 
 
 @dataclass(frozen=True)

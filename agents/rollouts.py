@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from chunker.encoder.head import AnswerHead
 from chunker.navigator.modules import NavigatorModules
 from chunker.reading.loop import ReadingLoop
-from envs.tasks import Task
-from envs.vector import Vector, training_vector
+from chunker_envs.tasks import Task
+from chunker_envs.vector import Vector, training_vector
 
 
 class Rollouts:

@@ -13,12 +13,12 @@ from typing import Any
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from agents.recipes import Recipe, flatten
-from agents.shelf import Shelf
 from chunker.errors import InputError
 from chunker.navigator.navigator import SETTINGS, UNFINISHED
 from chunker.storage import atomic_folder, check_writable, digest, write_atomically
-from knowledge.base import ARRAYS
+from chunker_agents.recipes import Recipe, flatten
+from chunker_agents.shelf import Shelf
+from chunker_knowledge.base import ARRAYS
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from chunker.progress import track
 from chunker.reading.actions import MAX_READS, STRIDE_ORIGINS, strides_from
 from chunker.reading.loop import ReadingLoop
 from chunker.text.index import Window
-from envs.tasks import Task, read_for_tasks
+from chunker_envs.tasks import Task, read_for_tasks
 
 _QUESTIONS_AT_ONCE = 8
 _MIN_REGIONS, _MIN_DIGESTS = 3, 2

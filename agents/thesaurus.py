@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from chunker.keywords.lexicon import Lexicon
 from chunker.text.words import WORD, to_terms
-from knowledge.base import KnowledgeBase
-from knowledge.names import STOP_WORDS
+from chunker_knowledge.base import KnowledgeBase
+from chunker_knowledge.names import STOP_WORDS
 
 _DERIVED = ("derivationally_related_form", "pertainym", "attribute", "sameAs", "related")
 _IS_A = "hypernym instance_hypernym generalizations type subClassOf broader is_a P31 P279".split()

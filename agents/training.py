@@ -9,16 +9,6 @@ from statistics import fmean
 
 import torch
 
-from agents.corpus import Corpus
-from agents.desk import Desk
-from agents.joint_model import Knowledge
-from agents.joint_recipe import Job, publish_best, train_jointly
-from agents.knowledge_building import open_knowledge
-from agents.pointer_start import pointer_checkpoint
-from agents.policy_recipe import PolicyTraining
-from agents.recipes import JointRecipe, PolicyRecipe
-from agents.rollouts import Rollouts
-from agents.run import Run
 from chunker.cluster.session import ray_session
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.hardware import Hardware
@@ -28,6 +18,16 @@ from chunker.notes.syntax import load_parser
 from chunker.progress import watch
 from chunker.reader import find_model
 from chunker.text.words import UNSPACED
+from chunker_agents.corpus import Corpus
+from chunker_agents.desk import Desk
+from chunker_agents.joint_model import Knowledge
+from chunker_agents.joint_recipe import Job, publish_best, train_jointly
+from chunker_agents.knowledge_building import open_knowledge
+from chunker_agents.pointer_start import pointer_checkpoint
+from chunker_agents.policy_recipe import PolicyTraining
+from chunker_agents.recipes import JointRecipe, PolicyRecipe
+from chunker_agents.rollouts import Rollouts
+from chunker_agents.run import Run
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +96,7 @@ def _knowledge(recipe: JointRecipe) -> Knowledge | None:
 def _rollouts(checkpoint: Checkpoint, where: Where) -> Rollouts:
     if not where.uses_ray:
         return Rollouts(AnswerHead.load(checkpoint, Hardware.choose()).with_read_cache())
-    from agents.ray_rollouts import RayRollouts
+    from chunker_agents.ray_rollouts import RayRollouts
 
     return RayRollouts(checkpoint, where.workers or 1)
 
@@ -110,7 +110,7 @@ def _train_jointly(job: Job, desk: Desk, where: Where) -> None:
         with closing(desk), watch("Training", recipe.steps, desk.step):
             train_jointly(job, desk, torch.device(Hardware.choose().device))
         return
-    from agents.ray_joint import on_this_node, train_in_parallel
+    from chunker_agents.ray_joint import on_this_node, train_in_parallel
 
     with closing(desk := on_this_node(desk)), watch("Training", recipe.steps, desk.step):
         train_in_parallel(job, desk, where.workers or 1, is_local=not where.ray_address)

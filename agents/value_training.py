@@ -8,14 +8,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy
 
-from agents.supervised import Table, batches, fit, to_table
 from chunker.arrays import Array
 from chunker.data.metrics import RIGHT_F1
 from chunker.navigator.value_network import ValueNetwork
 from chunker.reading.assessment import INPUT_SHAPES, MEMORY, value_inputs
 from chunker.reading.read import Read
 from chunker.reading.spans import CANDIDATES
-from envs.tasks import Task
+from chunker_agents.supervised import Table, batches, fit, to_table
+from chunker_envs.tasks import Task
 
 Memory = tuple[Task, list[Read]]
 """What the value network is shown."""

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from agents.recipes import JointRecipe
 from chunker.reading.hops import JOINED_CANDIDATES, join
 from chunker.text.index import Window
-from envs.tasks import Task
+from chunker_agents.recipes import JointRecipe
+from chunker_envs.tasks import Task
 
 _FLOOR = 0.02
 """Added to keyword probabilities when they are drawn from, so that anything may be."""

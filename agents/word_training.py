@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from agents.supervised import Table, fit, surprise, to_table
 from chunker.arrays import Array, Floats
 from chunker.data.examples import Example
 from chunker.keywords.lexicon import Lexicon
@@ -17,6 +16,7 @@ from chunker.keywords.shortlist import INPUTS, SENTENCES, WORDS, shortlist
 from chunker.navigator.word_scorer import VECTOR_LEVELS, VECTOR_SIZE, WordScorer
 from chunker.progress import track
 from chunker.text.index import IndexCache
+from chunker_agents.supervised import Table, fit, surprise, to_table
 
 _WORD_LOSS = 0.5
 _VECTOR_DROPOUT = 0.2

@@ -11,7 +11,7 @@ from benchmarks.common import Row, print_markdown
 from benchmarks.speed import seconds
 from chunker import Document
 from chunker.encoder.labels import CONCEPTS_A_TOKEN
-from knowledge.base import KnowledgeBase
+from chunker_knowledge.base import KnowledgeBase
 
 _CHARACTERS_A_TOKEN = 4
 

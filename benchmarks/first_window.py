@@ -22,7 +22,7 @@ from chunker.keywords.search import Search
 from chunker.navigator.navigator import Navigator
 from chunker.reading.loop import ReadingLoop
 from chunker.text.index import Window
-from envs.tasks import make_tasks
+from chunker_envs.tasks import make_tasks
 
 
 def bm25_window(search: Search, middle_weight: float) -> Window:

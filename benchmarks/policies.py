@@ -11,7 +11,7 @@ from chunker.arrays import Floats
 from chunker.effort import PRICES, Effort
 from chunker.reading.actions import MAX_READS, START, STOP, STRIDES, Skim
 from chunker.reading.policies import Learned, Policy, Threshold, top_k
-from envs.tasks import Task
+from chunker_envs.tasks import Task
 
 _EFFORTS: tuple[Effort, ...] = ("fast", "balanced", "thorough")
 _THRESHOLD_CAPS = (3, 5, 8, MAX_READS)

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import psutil
 
-from agents.scouting import read_ahead
 from benchmarks.common import Row, Setup
 from chunker import Reader
 from chunker.cluster.session import ray_session
@@ -23,9 +22,10 @@ from chunker.navigator.navigator import DEFAULT, FILES, Navigator, exported_netw
 from chunker.reading.actions import JUMP, Skim
 from chunker.reading.loop import ReadingLoop
 from chunker.text.tokenizer import EncoderInput
-from envs.chunking import SkimChunkingEnv
-from envs.tasks import TaskSet, make_tasks
-from envs.vector import Vector, training_vector
+from chunker_agents.scouting import read_ahead
+from chunker_envs.environments import SkimChunkingEnv
+from chunker_envs.tasks import TaskSet, make_tasks
+from chunker_envs.vector import Vector, training_vector
 
 _SECONDS = 15
 _WORKERS = (2, 8)
@@ -145,7 +145,7 @@ def _on_ray(cpus: int, load: Callable[[], AnswerHead]) -> Iterator[Callable[...,
     with ray_session(cpus=cpus + 1), tempfile.TemporaryDirectory() as folder:
         from chunker.cluster.parcel import Parcel
         from chunker.cluster.shared_head import share_head
-        from envs.ray_vector import RayVectorEnv, Shard
+        from chunker_envs.ray_vector import RayVectorEnv, Shard
 
         for file in [*(DEFAULT / name for name in FILES), *exported_networks(DEFAULT).iterdir()]:
             (Path(folder) / file.name).symlink_to(file)

@@ -15,9 +15,9 @@ from chunker.encoder.head import AnswerHead
 from chunker.navigator.navigator import Navigator
 from chunker.reading.loop import ReadingLoop
 from chunker.text.index import Window
-from envs.chunking import Info
-from envs.tasks import Task
-from envs.vector import ChunkingVectorEnv, Transition, Vector, training_vector
+from chunker_envs.environments import Info
+from chunker_envs.tasks import Task
+from chunker_envs.vector import ChunkingVectorEnv, Transition, Vector, training_vector
 
 _RESTARTS = 5
 

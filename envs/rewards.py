@@ -8,7 +8,7 @@ import numpy as np
 
 from chunker.reading.episode import Episode
 from chunker.text.index import window_rows
-from envs.tasks import Task
+from chunker_envs.tasks import Task
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from gymnasium.vector.utils import batch_space
 from chunker.arrays import Array, Bools, Floats, Ints
 from chunker.reading.loop import ReadingLoop
 from chunker.reading.observation import observe
-from envs.chunking import ChunkingEnv, Info, SkimChunkingEnv, StrideChunkingEnv
-from envs.tasks import Task, TaskSet
+from chunker_envs.environments import ChunkingEnv, Info, SkimChunkingEnv, StrideChunkingEnv
+from chunker_envs.tasks import Task, TaskSet
 
 
 class Transition(NamedTuple):

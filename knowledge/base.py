@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from knowledge.errors import KnowledgeError
-from knowledge.graph import Graph
-from knowledge.names import Ints, Names
-from knowledge.strings import Strings
+from chunker_knowledge.errors import KnowledgeError
+from chunker_knowledge.graph import Graph
+from chunker_knowledge.names import Ints, Names
+from chunker_knowledge.strings import Strings
 
 FORMAT = 1
 SETTINGS, ARRAYS = "knowledge.json", "knowledge.safetensors"

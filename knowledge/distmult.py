@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from knowledge.graph import Triples
+from chunker_knowledge.graph import Triples
 
 DIMENSIONS = 100
 

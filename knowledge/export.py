@@ -7,7 +7,7 @@ import rdflib
 from rdflib.namespace import RDFS, SKOS
 from rdflib.term import BNode, Literal, URIRef
 
-from knowledge.base import KnowledgeBase
+from chunker_knowledge.base import KnowledgeBase
 
 _NAMESPACE = "urn:chunker:entity/"
 _IRI = re.compile(r'[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x20<>"{}|\\^`]*')

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
-from knowledge.errors import KnowledgeError
+from chunker_knowledge.errors import KnowledgeError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 1 << 20

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knowledge.base import KnowledgeBase
+from chunker_knowledge.base import KnowledgeBase
 
 _ROWS_AT_ONCE = 100_000
 

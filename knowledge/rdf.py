@@ -14,9 +14,9 @@ from rdflib.plugins.parsers.notation3 import BadSyntax
 from rdflib.store import Store
 from rdflib.term import BNode, Literal, Node, URIRef
 
-from knowledge.errors import KnowledgeError
-from knowledge.files import lines, open_bytes, suffix
-from knowledge.graph import Graph
+from chunker_knowledge.errors import KnowledgeError
+from chunker_knowledge.files import lines, open_bytes, suffix
+from chunker_knowledge.graph import Graph
 
 log = logging.getLogger(__name__)
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from knowledge import wordnet
-from knowledge.errors import KnowledgeError
-from knowledge.files import suffix
-from knowledge.graph import Graph, Triples
-from knowledge.rdf import FORMATS, read_rdf
-from knowledge.tables import read_table
+from chunker_knowledge import wordnet
+from chunker_knowledge.errors import KnowledgeError
+from chunker_knowledge.files import suffix
+from chunker_knowledge.graph import Graph, Triples
+from chunker_knowledge.rdf import FORMATS, read_rdf
+from chunker_knowledge.tables import read_table
 
 _SPLITS = ("train", "valid", "test")
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 2000

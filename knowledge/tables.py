@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from unicodedata import normalize
 
-from knowledge.errors import KnowledgeError
-from knowledge.files import lines
-from knowledge.graph import Graph
+from chunker_knowledge.errors import KnowledgeError
+from chunker_knowledge.files import lines
+from chunker_knowledge.graph import Graph
 
 DUMP_COLUMNS = 13
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from knowledge.errors import KnowledgeError
-from knowledge.graph import Graph
+from chunker_knowledge.errors import KnowledgeError
+from chunker_knowledge.graph import Graph
 
 SOURCE = "wordnet"
 

@@ -36,7 +36,7 @@ def build(
     seed: options.Seed = 0,
 ) -> None:
     """Read triples, train DistMult embeddings, and write a knowledge folder."""
-    from agents.knowledge_building import build_knowledge
+    from chunker_agents.knowledge_building import build_knowledge
 
     base = build_knowledge(sources, out, epochs, min_probability, seed)
     counts = f"{len(base.ids):,} entities, {len(base.relations):,} relations"
@@ -56,8 +56,8 @@ def lookup(
     as_json: options.Json = False,
 ) -> None:
     """Show a phrase's concepts and their neighbours."""
-    from knowledge.base import KnowledgeBase
-    from knowledge.lookup import lookup as look_up
+    from chunker_knowledge.base import KnowledgeBase
+    from chunker_knowledge.lookup import lookup as look_up
 
     concepts = look_up(KnowledgeBase.load(folder), " ".join(phrase), most)
     if as_json:
@@ -80,9 +80,9 @@ def export(
     out: Annotated[Path, typer.Option(help="A new file: .ttl, .nt, .rdf or .jsonld.")],
 ) -> None:
     """Write a knowledge folder's triples and names as RDF."""
-    from knowledge.base import KnowledgeBase
-    from knowledge.export import to_rdf
-    from knowledge.rdf import FORMATS
+    from chunker_knowledge.base import KnowledgeBase
+    from chunker_knowledge.export import to_rdf
+    from chunker_knowledge.rdf import FORMATS
 
     if (syntax := FORMATS.get(out.suffix.lower())) is None:
         raise typer.BadParameter("it must end in .ttl, .nt, .rdf or .jsonld", param_hint="--out")

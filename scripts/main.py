@@ -7,7 +7,7 @@ import sys
 import typer
 
 from chunker.errors import InputError
-from knowledge.errors import KnowledgeError
+from chunker_knowledge.errors import KnowledgeError
 
 from . import ask, chat, compare, evaluate, knowledge, predict, serve, train
 from .lists import ListsCommand
@@ -39,7 +39,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that lack a character.
     notices = logging.StreamHandler()
     notices.setFormatter(_HarmlessNotice())
-    for package in ("chunker", "agents", "knowledge"):
+    for package in ("chunker", "chunker_agents", "chunker_knowledge"):
         logging.getLogger(package).addHandler(notices)
         logging.getLogger(package).setLevel(logging.INFO)
     try:

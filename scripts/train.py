@@ -51,13 +51,13 @@ def train(
     """Train a policy on a frozen encoder, or a reader and its policy together."""
     if not all(map(find_spec, _NEEDED)):
         raise InputError('training needs an extra: in a clone of Chunker, pip install ".[train]"')
-    from agents.recipes import load_recipe
+    from chunker_agents.recipes import load_recipe
 
     named = {"steps": steps, "size": size, "model": model, "actions": actions, "seed": seed}
     named |= {"agent": agent, "questions": questions, "window": window}
     overrides = {key: value for key, value in named.items() if value is not None}
     name, chosen = load_recipe(recipe, overrides | dict(map(_assignment, settings or ())))
-    from agents import training  # After the settings are checked, since it takes seconds.
+    from chunker_agents import training  # After the settings are checked, since it takes seconds.
 
     figures = training.train(name, chosen, data, out, training.Where(workers, ray_address, storage))
     show_figures(figures, f"Wrote {out}. On held-out documents:")

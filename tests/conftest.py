@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from agents.knowledge_building import build_knowledge
 from chunker import Reader
 from chunker.encoder.checkpoint import find_checkpoint
 from chunker.encoder.hardware import Hardware
 from chunker.encoder.head import AnswerHead
+from chunker_agents.knowledge_building import build_knowledge
 from tests import toys
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

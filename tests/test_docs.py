@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 import typer
-from chunker_cli.main import app
 
 import chunker.drop_in.pipeline
 import chunker.reader
-from agents.recipes import load_recipe
+from chunker_agents.recipes import load_recipe
+from chunker_cli.main import app
 from tests.scripts import running
 
 ROOT = Path(__file__).parent.parent

@@ -13,7 +13,7 @@ from chunker.encoder.labels import CONCEPTS_A_TOKEN
 from chunker.errors import ModelError, first_line
 from chunker.text.index import Index, Window, window_rows
 from chunker.text.words import mend
-from knowledge.names import Names
+from chunker_knowledge.names import Names
 
 
 class Concepts:

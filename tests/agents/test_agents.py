@@ -3,16 +3,16 @@ from statistics import fmean
 import pytest
 import torch
 
-from agents.ppo import Ppo
-from agents.recipes import PpoSettings, ReinforceSettings
-from agents.reinforce import Move, Reinforce, returns
 from chunker.navigator.policy_network import PolicyNetwork
 from chunker.reading.observation import OBSERVATION_SIZE
 from chunker.reading.policies import Learned
 from chunker.torch_runtime import torch_network
-from envs.chunking import SkimChunkingEnv, StrideChunkingEnv
-from envs.tasks import TaskSet
-from envs.vector import ChunkingVectorEnv
+from chunker_agents.ppo import Ppo
+from chunker_agents.recipes import PpoSettings, ReinforceSettings
+from chunker_agents.reinforce import Move, Reinforce, returns
+from chunker_envs.environments import SkimChunkingEnv, StrideChunkingEnv
+from chunker_envs.tasks import TaskSet
+from chunker_envs.vector import ChunkingVectorEnv
 from tests.toys import haystack, needle_loop
 
 

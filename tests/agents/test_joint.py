@@ -9,12 +9,6 @@ import pytest
 import torch
 import transformers
 
-from agents.answer_loss import Reading, answer_loss
-from agents.joint_losses import MicroBatch
-from agents.joint_recipe import Job
-from agents.joint_step import Learner
-from agents.recipes import load_recipe
-from agents.training import train
 from chunker import Document, InputError, Reader
 from chunker.data.dataset import Dataset
 from chunker.data.examples import Example
@@ -24,7 +18,13 @@ from chunker.evaluation import predict
 from chunker.navigator.navigator import DEFAULT, Navigator
 from chunker.reading.assessment import assess
 from chunker.text.index import Piece
-from envs.tasks import Task, make_tasks
+from chunker_agents.answer_loss import Reading, answer_loss
+from chunker_agents.joint_losses import MicroBatch
+from chunker_agents.joint_recipe import Job
+from chunker_agents.joint_step import Learner
+from chunker_agents.recipes import load_recipe
+from chunker_agents.training import train
+from chunker_envs.tasks import Task, make_tasks
 from tests import toys
 from tests.data_files import QUAC, save_json
 from tests.toys import haystack, needle_loop

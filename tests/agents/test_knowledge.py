@@ -6,11 +6,6 @@ import numpy as np
 import pytest
 import torch
 
-from agents.joint_recipe import Job
-from agents.knowledge_building import build_knowledge
-from agents.recipes import load_recipe
-from agents.thesaurus import with_knowledge
-from agents.training import train
 from chunker import Reader
 from chunker.encoder.checkpoint import find_checkpoint
 from chunker.encoder.module import SpanEncoder
@@ -22,8 +17,13 @@ from chunker.keywords.shortlist import LINKS, shortlist
 from chunker.navigator.modules import NavigatorModules
 from chunker.navigator.navigator import DEFAULT, load_lexicon
 from chunker.text.index import Index, Piece
-from knowledge.base import KnowledgeBase
-from knowledge.names import Names
+from chunker_agents.joint_recipe import Job
+from chunker_agents.knowledge_building import build_knowledge
+from chunker_agents.recipes import load_recipe
+from chunker_agents.thesaurus import with_knowledge
+from chunker_agents.training import train
+from chunker_knowledge.base import KnowledgeBase
+from chunker_knowledge.names import Names
 from tests.data_files import save_json
 
 

@@ -16,8 +16,8 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from agents.recipes import load_recipe
-from agents.training import train
+from chunker_agents.recipes import load_recipe
+from chunker_agents.training import train
 from tests.toys import unexported_reader
 from tests.tracing import assert_on_loopback_alone, tracer
 

@@ -6,17 +6,17 @@ from statistics import fmean
 import torch
 from safetensors.numpy import load_file
 
-from agents.corpus import Corpus
-from agents.recipes import load_recipe
-from agents.training import train
-from agents.value_training import calibrate, train_value
-from agents.variations import crop, misplace
 from chunker.data.dataset import load_examples
 from chunker.navigator.modules import NavigatorModules
 from chunker.navigator.navigator import DEFAULT, Settings
 from chunker.reading.loop import ReadingLoop
 from chunker.reading.policies import top_k
-from envs.tasks import Task
+from chunker_agents.corpus import Corpus
+from chunker_agents.recipes import load_recipe
+from chunker_agents.training import train
+from chunker_agents.value_training import calibrate, train_value
+from chunker_agents.variations import crop, misplace
+from chunker_envs.tasks import Task
 from tests.data_files import save_triviaqa, trivia
 from tests.toys import haystack, needle_loop, unexported_reader
 

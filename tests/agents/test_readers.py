@@ -8,11 +8,6 @@ import numpy as np
 import pytest
 import torch
 
-from agents.joint_recipe import Job
-from agents.joint_step import Learner
-from agents.pointer_start import read_vectors
-from agents.recipes import load_recipe
-from agents.training import train
 from chunker import InputError, Reader
 from chunker.data.dataset import Dataset, load_examples
 from chunker.encoder.checkpoint import find_checkpoint
@@ -24,6 +19,11 @@ from chunker.evaluation import score_reader
 from chunker.keywords.question import Question
 from chunker.navigator.navigator import DEFAULT
 from chunker.text.index import Index, Piece
+from chunker_agents.joint_recipe import Job
+from chunker_agents.joint_step import Learner
+from chunker_agents.pointer_start import read_vectors
+from chunker_agents.recipes import load_recipe
+from chunker_agents.training import train
 from tests.data_files import save_json
 
 RECIPES = ("multitask", "hierarchical", "syntax-graph", "pointer")

@@ -1,7 +1,7 @@
 import pytest
 
-from agents.recipes import load_recipe
 from chunker import InputError
+from chunker_agents.recipes import load_recipe
 
 
 def test_the_command_line_overrides_a_file_which_overrides_the_size(tmp_path):

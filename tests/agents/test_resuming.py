@@ -10,13 +10,13 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from agents import snapshot
-from agents.recipes import load_recipe
-from agents.run import LATEST, Run
-from agents.shelf import Shelf
-from agents.training import Where, train
 from chunker import InputError, Reader
 from chunker.navigator.navigator import Settings
+from chunker_agents import snapshot
+from chunker_agents.recipes import load_recipe
+from chunker_agents.run import LATEST, Run
+from chunker_agents.shelf import Shelf
+from chunker_agents.training import Where, train
 
 JOINT = {"steps": 6, "checkpoint_steps": 2, "warm_up_share": 0.5, "batch": 2, "frozen_layers": 0}
 POLICY = {"steps": 400, "evaluations": 4, "value_epochs": 2, "keyword_epochs": 2}
@@ -24,8 +24,8 @@ POLICY = {"steps": 400, "evaluations": 4, "value_epochs": 2, "keyword_epochs": 2
 DIES_WHILE_WRITING = """
 import json, os, signal, sys
 from pathlib import Path
-from agents.recipes import load_recipe
-from agents.training import train
+from chunker_agents.recipes import load_recipe
+from chunker_agents.training import train
 
 settings, data, out = json.loads(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3])
 

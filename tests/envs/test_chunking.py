@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from envs.chunking import SkimChunkingEnv, StrideChunkingEnv
-from envs.tasks import TaskSet
-from envs.vector import ChunkingVectorEnv
+from chunker_envs.environments import SkimChunkingEnv, StrideChunkingEnv
+from chunker_envs.tasks import TaskSet
+from chunker_envs.vector import ChunkingVectorEnv
 from tests.toys import haystack, needle_loop
 
 JUMP, STOP = 5, 6

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import torch
 
-from knowledge import distmult
-from knowledge.base import KnowledgeBase
-from knowledge.errors import KnowledgeError
-from knowledge.graph import Graph
-from knowledge.lookup import Link, lookup
-from knowledge.wordnet import read_wordnet
+from chunker_knowledge import distmult
+from chunker_knowledge.base import KnowledgeBase
+from chunker_knowledge.errors import KnowledgeError
+from chunker_knowledge.graph import Graph
+from chunker_knowledge.lookup import Link, lookup
+from chunker_knowledge.wordnet import read_wordnet
 
 
 def unlearned(graph):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge.names import Names
+from chunker_knowledge.names import Names
 
 NAMES = "city|New York|York|attorney general|stop|make|mouse|in|WHO|St. Louis|Zoë|京都|Acme Corp."
 TABLE = Names.of((name, number) for number, name in enumerate(NAMES.split("|")))

@@ -6,10 +6,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from knowledge.base import KnowledgeBase
-from knowledge.errors import KnowledgeError
-from knowledge.export import to_rdf
-from knowledge.sources import read_sources
+from chunker_knowledge.base import KnowledgeBase
+from chunker_knowledge.errors import KnowledgeError
+from chunker_knowledge.export import to_rdf
+from chunker_knowledge.sources import read_sources
 from tests.toys import PLACES
 
 RDF_XML = """<?xml version="1.0"?>{doctype}

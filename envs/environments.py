@@ -1,4 +1,4 @@
-"""The Gymnasium environments. Importing this module registers them."""
+"""The Gymnasium environments."""
 
 import os
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ from chunker.errors import InputError
 from chunker.reading.actions import MAX_READS, ActionSet, Skim, Strides
 from chunker.reading.episode import Episode
 from chunker.reading.observation import BOUND, OBSERVATION_SIZE, observe
-from envs.rewards import REWARDS, Reward
-from envs.tasks import Task, TaskSet
+from chunker_envs.rewards import REWARDS, Reward
+from chunker_envs.tasks import Task, TaskSet
 
 Data = str | os.PathLike[str] | TaskSet
 Info = dict[str, Any]
@@ -62,7 +62,7 @@ class ChunkingEnv(gymnasium.Env[Floats, np.int64]):
     ## Arguments
     - `data`: a data file of any layout, or a `TaskSet`.
     - `model`: as for `Reader.load`. Its networks stay frozen, and its reads are cached.
-    - `reward`: `"f1"`, `"f1-gain"` or `"paper"` (see `envs.rewards`).
+    - `reward`: `"f1"`, `"f1-gain"` or `"paper"` (see `rewards.py`).
     - `price`: what a read costs, in F1 from 0 to 1. None draws one for each episode, log-uniformly
       from 0.001 to 0.08.
 
@@ -148,11 +148,3 @@ class SkimChunkingEnv(ChunkingEnv):
         price: float | None = None,
     ) -> None:
         super().__init__(data, model, Skim(reads), reward, price)
-
-
-for _name in ("Stride", "Skim"):
-    gymnasium.register(
-        f"{_name}Chunking-v0",
-        entry_point=f"envs.chunking:{_name}ChunkingEnv",
-        vector_entry_point=f"envs.vector:{_name.lower()}_vector",
-    )
