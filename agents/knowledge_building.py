@@ -7,9 +7,9 @@ from pathlib import Path
 
 import torch
 
-from chunker.errors import InputError
+from chunker.cache import cached_folder
 from chunker.progress import progress_bar
-from chunker.storage import atomic_folder, cached_folder, check_writable
+from chunker.storage import atomic_folder, check_output, check_writable
 from chunker_knowledge import distmult, wordnet
 from chunker_knowledge.base import FORMAT, KnowledgeBase
 from chunker_knowledge.sources import read_sources
@@ -20,9 +20,8 @@ log = logging.getLogger(__name__)
 def build_knowledge(
     sources: Sequence[str], out: Path, epochs: int, min_probability: float, seed: int
 ) -> KnowledgeBase:
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} already exists: choose a new folder")
-    check_writable(out.parent)
+    check_output(out, is_folder=True)
+    check_writable(out.resolve().parent)  # The draft lies beside it.
     base = _learn(sources, epochs, min_probability, seed)
     with atomic_folder(out.resolve()) as draft:
         base.save(draft)

@@ -10,11 +10,12 @@ import transformers
 from tokenizers import models, normalizers, pre_tokenizers, processors
 
 from chunker.arrays import Floats
+from chunker.cache import cached_folder
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.module import SpanEncoder
 from chunker.errors import InputError
 from chunker.heads.pointer import PointerConfig, PointerReader
-from chunker.storage import cached_folder, digest
+from chunker.storage import digest
 from chunker_agents.recipes import PointerSettings
 from chunker_knowledge.files import lines
 

@@ -14,9 +14,9 @@ from benchmarks.questions import distinct_text
 from benchmarks.service import served
 from benchmarks.speed import seconds
 from chunker import Document, Reader, pipeline
+from chunker.cache import cache_root
 from chunker.data.dataset import load_examples
 from chunker.data.examples import Example
-from chunker.storage import cache_root
 
 _NOVEL, _ABOUT_THE_NOVEL = "documents/pride-and-prejudice.txt", "Where does Mr. Collins live?"
 _QUESTIONS, _REPEATS, _BOOK_WORDS = 20, 3, 125_000

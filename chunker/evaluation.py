@@ -146,7 +146,9 @@ class Conduct:
     def add(self, example: Example, result: Result) -> None:
         best = _best_candidate(result)
         f1 = self._benchmark.marks(example, Prediction(best.text))["f1"] if best else 0.0
-        marks = {"declined": result.answer is None, "reads": result.reads}
+        marks: Marks = {"declined": result.answer is None}
+        if result.reads:  # A question that could not be asked was not answered for free.
+            marks["reads"] = result.reads
         self._means.add({**marks, "f1": f1} if example.answers else marks)
         self._scores.append(best.score if best else 0.0)
         self._right.append(f1 >= RIGHT_F1)
@@ -157,7 +159,7 @@ class Conduct:
             **({"best_candidate_f1": means.percent("f1")} if "f1" in means else {}),
             "no_answer_percent": means.percent("declined"),
             "calibration_error": calibration_error(self._scores, self._right),
-            "mean_reads": means["reads"],
+            "mean_reads": means.get("reads") or 0.0,
         }
 
 

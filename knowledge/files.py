@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
+import chardet
 
 from chunker_knowledge.errors import KnowledgeError
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _SAMPLE_BYTES = 1 << 20
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -40,14 +40,15 @@ def lines(file: Path) -> Iterator[str]:
     """Streamed, so the encoding is judged from the file's start."""
     with open_bytes(file) as stream:
         sample = stream.read(_SAMPLE_BYTES)
-        if len(sample) == _SAMPLE_BYTES:
-            sample = sample[: sample.rfind(b"\n") // 2 * 2]  # No character is cut in two.
-        match = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-        if match is None or "\0" in str(match):
+        found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+        if (encoding := found["encoding"]) is None:
             raise KnowledgeError(f"{file} is not text in UTF-8, UTF-16 or Windows-1252")
         stream.seek(0)
-        text = io.TextIOWrapper(stream, match.encoding, errors="surrogateescape")
+        encoding = "utf-8" if encoding == "ascii" else encoding  # Other letters may come later.
+        text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
         for number, line in enumerate(text, 1):
+            if "\0" in line:
+                raise KnowledgeError(f"{file} is not text: line {number} has a zero byte")
             if not line.isascii() and _UNDECODED.search(line):
                 raise KnowledgeError(
                     f"{file}, line {number}: the encoding changes: save it as UTF-8"

@@ -1,33 +1,31 @@
 """Answers as a CSV table, one row a question and file."""
 
-import csv
-import io
 from collections.abc import Iterable
 from pathlib import Path
 
 from chunker import Result
+from chunker.escaping import to_csv
 from chunker.storage import write_atomically
 
-from .terminal import printable
-
 _COLUMNS = ("file", "question", "answer", "kind", "probability", "page", "line", "context")
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_table(file: Path, answered: Iterable[tuple[Path | None, Result]]) -> None:
-    """With a byte order mark, which is how Excel knows UTF-8."""
-    table = csv.writer(text := io.StringIO())
-    table.writerow(_COLUMNS)
-    for asked, result in answered:
-        answer = result.answer
-        row: list[object] = [_text((answer and answer.file) or asked or ""), _text(result.question)]
-        if answer:
-            row += [_text(answer.text), answer.kind, f"{answer.score:.3f}"]
-            row += [answer.page, answer.line, _text(answer.context)]
-        table.writerow(row + [""] * (len(_COLUMNS) - len(row)))
-    write_atomically(file, text.getvalue().encode("utf-8-sig"))
+    """If no file could be asked, an earlier table stays."""
+    if rows := [_row(asked, result) for asked, result in answered]:
+        write_atomically(file, to_csv(rows, _COLUMNS).encode())
 
 
-def _text(cell: object) -> str:
-    text = printable(str(cell)).strip()
-    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+def is_answer_table(file: Path) -> bool:
+    header = to_csv([], _COLUMNS).encode()
+    with file.open("rb") as stream:
+        return stream.read(len(header)) == header
+
+
+def _row(asked: Path | None, result: Result) -> dict[str, object]:
+    answer = result.answer
+    cells: list[object] = [str((answer and answer.file) or asked or ""), result.question]
+    if answer:
+        cells += [answer.text, answer.kind, f"{answer.score:.3f}"]
+        cells += [answer.page, answer.line, answer.context]
+    return dict(zip(_COLUMNS, cells, strict=False))

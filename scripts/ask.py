@@ -9,16 +9,17 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from chunker import Document, InputError, Reader, Result
+from chunker import Document, Reader, Result
 from chunker.errors import UnaskableError
+from chunker.escaping import printable
 from chunker.keywords.question import check_not_empty, check_question
 from chunker.progress import track
-from chunker.storage import check_writable
+from chunker.storage import check_output
 
 from . import options
-from .answer_table import write_table
+from .answer_table import is_answer_table, write_table
 from .files import Files
-from .terminal import printable, show_result
+from .terminal import show_result
 
 Answered = Iterator[tuple[Path | None, Result]]
 """Each result, with the one file that was asked, if `--each` was given."""
@@ -48,8 +49,10 @@ def ask(
     """Answer questions about files."""
     # Bad input is reported before a model is fetched.
     asked, files = _questions(question or [], questions), Files(paths, cache)
+    if table and as_json:
+        raise typer.BadParameter("choose --csv or --json")
     if table:
-        _check_table(table, as_json)
+        check_output(table, [*files.paths, *filter(None, [questions])], is_answer_table)
     documents = [] if each else files.all()
     reader = Reader.load(model, device=device, precision=precision, threads=threads)
     for text in asked:
@@ -80,15 +83,6 @@ def _questions(typed: list[str], file: Path | None) -> list[str]:
     for text in asked:
         check_not_empty(text)
     return asked
-
-
-def _check_table(table: Path, as_json: bool) -> None:
-    if as_json:
-        raise typer.BadParameter("choose --csv or --json")
-    # `--csv *.pdf` would otherwise write over the first of them.
-    if table.exists() and (table.suffix.lower() != ".csv" or table.is_dir()):
-        raise InputError(f"{table} exists and is not a CSV file: give --csv the table's name")
-    check_writable(table.parent)
 
 
 def _each(

@@ -10,11 +10,12 @@ from rich.console import Console
 
 from chunker import Reader
 from chunker.errors import InputError
+from chunker.escaping import printable
 from chunker.keywords.question import check_question
 
 from . import options
 from .files import STANDARD_INPUT, Files
-from .terminal import printable, show_result
+from .terminal import show_result
 
 NEW_SUBJECT = "/new"
 

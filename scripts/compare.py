@@ -8,12 +8,12 @@ import typer
 
 from chunker.encoder.hardware import Hardware
 from chunker.encoder.head import AnswerHead
+from chunker.escaping import printable
 from chunker.navigator.navigator import Navigator
 from chunker.reader import find_model
-from chunker.storage import check_writable
 
 from . import options
-from .terminal import printable, show_table
+from .terminal import show_table
 
 
 class SkimEffort(StrEnum):
@@ -53,7 +53,7 @@ def compare(
     """Run chunking policies side by side, on the same questions and reader."""
     from chunker.comparison.compare import compare as run
     from chunker.comparison.entrants import Sweeps, entrants
-    from chunker.comparison.report import PAGE, write_report
+    from chunker.comparison.report import PAGE, check_report_folder, write_report
     from chunker.comparison.tables import readable_rows
     from chunker.comparison.trials import Referee
     from chunker.data.dataset import Dataset
@@ -66,7 +66,7 @@ def compare(
     efforts: list[Any] = [level.value for level in effort or ()]
     sweeps = Sweeps(budget or (), length or (), stride or (), confidence or (), efforts, seed)
     field = entrants(policy, sweeps, Navigator.load(folder))
-    check_writable(out)
+    check_report_folder(out, [data])
     referee = Referee(AnswerHead.load(checkpoint, hardware), hardware, dataset)
     comparison = run(field, dataset, referee, seed)
     about = {

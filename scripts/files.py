@@ -7,24 +7,23 @@ from pathlib import Path
 import typer
 
 from chunker import Document, InputError
+from chunker.escaping import printable
 from chunker.progress import track
 from chunker.text.document import files_in
-
-from .terminal import printable
 
 STANDARD_INPUT = Path("-")
 
 
 class Files:
     def __init__(self, paths: Sequence[Path], cache: bool = False) -> None:
-        self._files = list(dict.fromkeys(file for path in paths for file in files_in(path)))
+        self.paths = list(dict.fromkeys(file for path in paths for file in files_in(path)))
         self._cache, self._has_failed = cache, False
 
     def __len__(self) -> int:
-        return len(self._files)
+        return len(self.paths)
 
     def __iter__(self) -> Iterator[Document]:
-        for file in self._files:
+        for file in self.paths:
             try:
                 if file == STANDARD_INPUT:
                     yield Document.read(sys.stdin.buffer, cache=self._cache)

@@ -8,11 +8,10 @@ from typing import Annotated
 
 import typer
 
-from chunker.errors import InputError
-from chunker.storage import write_atomically
+from chunker.escaping import printable
+from chunker.storage import check_output, write_atomically
 
 from . import options
-from .terminal import printable
 
 app = typer.Typer(help="Build and inspect concept embeddings.", no_args_is_help=True)
 
@@ -86,7 +85,6 @@ def export(
 
     if (syntax := FORMATS.get(out.suffix.lower())) is None:
         raise typer.BadParameter("it must end in .ttl, .nt, .rdf or .jsonld", param_hint="--out")
-    if out.exists():
-        raise InputError(f"{out} already exists: choose a new file")
+    check_output(out)
     write_atomically(out, to_rdf(KnowledgeBase.load(folder), syntax))
     print(printable(f"Wrote {out}."))

@@ -1,4 +1,4 @@
-"""The entry point: the commands, and how errors and notices reach the terminal."""
+"""The commands, and how errors and notices reach the terminal."""
 
 import io
 import logging
@@ -7,11 +7,11 @@ import sys
 import typer
 
 from chunker.errors import InputError
+from chunker.escaping import printable
 from chunker_knowledge.errors import KnowledgeError
 
 from . import ask, chat, compare, evaluate, knowledge, predict, serve, train
 from .lists import ListsCommand
-from .terminal import printable
 
 app = typer.Typer(
     help="Answer questions about long documents by reading only the windows that matter.",
@@ -34,7 +34,7 @@ class _HarmlessNotice(logging.Formatter):
         return printable(record.getMessage())
 
 
-def main() -> None:
+def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that lack a character.
     notices = logging.StreamHandler()

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from chunker import InputError, Reader
-from chunker.storage import check_writable, write_atomically
+from chunker.escaping import printable
+from chunker.storage import check_output, write_atomically
 
 from . import options
-from .terminal import printable
 
 
 def predict(
@@ -30,14 +30,16 @@ def predict(
 
     dataset = Dataset(data, limit, seed)
     dataset.require_documents()
-    if out.exists() and out.samefile(data):
-        raise InputError(f"{out} is the data itself, and holds no predictions")
-    if out.exists() and out.stat().st_size:
+
+    def holds_its_predictions(file: Path) -> bool:
+        """Any flat JSON object has the format of predictions, so its keys decide."""
         try:
-            dataset.benchmark.read_predictions(out)
-        except InputError as error:
-            raise InputError(f"{out} exists and holds no predictions: choose another") from error
-    check_writable(out.parent)
+            predicted = dataset.benchmark.read_predictions(file)
+        except InputError:
+            return False
+        return predicted.keys() <= {example.id for example in Dataset(data)}
+
+    check_output(out, [data], holds_its_predictions)
     reader = Reader.load(model, device=device, precision=precision, threads=threads)
     predictions = evaluation.predict(reader.for_data_sets(cache), dataset, effort)
     write_atomically(out, dataset.benchmark.format_predictions(predictions).encode())

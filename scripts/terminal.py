@@ -1,6 +1,5 @@
 """Show results in a terminal. Users' text is never taken for markup or escape codes."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,19 +7,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from chunker.escaping import printable
 from chunker.result import Answer, Result
 
 _CONTEXT_CHARACTERS = 160
 _WORTH_SHOWING = 0.1
 _NEVER_SQUEEZED = 1000
 """A table may be wider than the terminal, since Rich would otherwise cut its figures short."""
-
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """On one line, with control and direction-changing characters made harmless."""
-    return _CONTROL.sub("\ufffd", re.sub(r"\s+", " ", text))
 
 
 def show_result(

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import ray
 
-from chunker.storage import cached_folder, digest
+from chunker.cache import cached_folder
+from chunker.storage import digest
 
 
 class Parcel:

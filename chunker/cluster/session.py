@@ -13,8 +13,8 @@ from unittest.mock import patch
 
 from huggingface_hub.constants import HF_HOME
 
+from chunker.cache import cache_root
 from chunker.errors import InputError, first_line
-from chunker.storage import cache_root
 
 # By default a stray call after shutdown starts a new Ray, which would have none of our settings.
 _ALWAYS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_AUTO_CONNECT": "0"}

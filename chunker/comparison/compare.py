@@ -42,6 +42,7 @@ class _Record:
     rows: list[dict[str, Any]] = field(default_factory=list)
 
     def add(self, example: Example, trial: Trial) -> None:
+        """A question that could not be asked is a miss, and says nothing of a policy's cost."""
         marks = self.card.add(example, trial.prediction)
         actions = {step.read: step.action for step in trial.trail}
         figures = {
@@ -49,10 +50,9 @@ class _Record:
             "em": 100.0 * marks["em"],
             "hit_rate": None if trial.hit is None else 100.0 * trial.hit,
             "off_centre": trial.off_centre,
-            "reads": len(actions),
-            "tokens": trial.tokens,
-            "seconds": trial.seconds,
         }
+        costs = {"reads": len(actions), "tokens": trial.tokens, "seconds": trial.seconds}
+        figures |= costs if trial.trail else dict.fromkeys(costs)
         self.means.add({name: figure for name, figure in figures.items() if figure is not None})
         self.actions.update([*actions.values(), *[STOP] * trial.stopped])
         names = {"policy": self.entrant.label, "id": example.id, "answer": trial.prediction.text}
@@ -72,7 +72,8 @@ def compare(
             trials = [_trial(referee, entrant, example) for entrant in entrants]
         except UnaskableError as error:
             failures.add(example, error)
-            trials = [Trial(Prediction(dataset.benchmark.no_answer))] * len(entrants)
+            hit = False if example.spans else None
+            trials = [Trial(Prediction(dataset.benchmark.no_answer), hit=hit)] * len(entrants)
         if number + 1 == min(_QUESTIONS_BEFORE_GIVING_UP, len(dataset)):
             failures.check(number + 1)
         for record, trial in zip(records, trials, strict=True):
@@ -83,6 +84,8 @@ def compare(
     failures.report()
 
     summaries = list(map(_summary, records))
+    if summaries[0]["reads"] is None:
+        raise InputError(f"{dataset.path} has no question that can be asked")
     for name in ("f1", "em"):
         scores = np.array([[row[name] for row in record.rows] for record in records])
         draws = resampled_means(scores, clusters, seed)

@@ -1,7 +1,7 @@
 """Write a comparison's files: JSON, CSV, the cost curve, and a page that needs no other file."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,29 +9,45 @@ import jinja2
 
 from chunker.comparison import plots
 from chunker.comparison.compare import Comparison
-from chunker.comparison.tables import flat_row, readable_rows, to_csv
+from chunker.comparison.tables import flat_row, readable_rows
 from chunker.comparison.trials import Trial
 from chunker.data.examples import Example
+from chunker.escaping import to_csv
 from chunker.reading.actions import START, Skim
-from chunker.storage import write_atomically
+from chunker.storage import check_output, write_atomically
 
 PAGE = "comparison.html"
 
+_FIGURES = "comparison.json"
+_FILES = (_FIGURES, "comparison.csv", "comparison-questions.csv", "comparison.svg", PAGE)
 _MOST_ANSWER_MARKS = 50
+
+
+def check_report_folder(folder: Path, inputs: Sequence[Path]) -> None:
+    """The report's files may replace only those of an earlier report."""
+
+    def is_of_a_report(_: Path) -> bool:
+        try:
+            return {"benchmark", "policies"} <= set(json.loads((folder / _FIGURES).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return False
+
+    for name in _FILES:
+        check_output(folder / name, inputs, is_of_a_report)
 
 
 def write_report(comparison: Comparison, about: Mapping[str, Any], folder: Path) -> None:
     """`about` says what was compared on: the data, the model and the machine."""
     summaries = comparison.summaries
     curve = plots.cost_curve(summaries)
-    files = {
-        "comparison.json": json.dumps({**about, "policies": summaries}, indent=2) + "\n",
-        "comparison.csv": to_csv(list(map(flat_row, summaries))),
-        "comparison-questions.csv": to_csv(comparison.questions),
-        "comparison.svg": curve,
-        PAGE: _page(comparison, about, curve),
-    }
-    for name, text in files.items():
+    texts = (
+        json.dumps({**about, "policies": summaries}, indent=2) + "\n",
+        to_csv(map(flat_row, summaries)),
+        to_csv(comparison.questions),
+        curve,
+        _page(comparison, about, curve),
+    )
+    for name, text in zip(_FILES, texts, strict=True):
         write_atomically(folder / name, text.encode(errors="replace"))
 
 

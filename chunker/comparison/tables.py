@@ -1,13 +1,9 @@
-"""A comparison as a table for people, and as CSV for spreadsheets."""
+"""A comparison as a table for people, and as flat rows for spreadsheets."""
 
-import csv
-import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from chunker.data.benchmark import Figures
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def readable_rows(summaries: Sequence[Figures]) -> list[dict[str, str]]:
@@ -47,17 +43,3 @@ def flat_row(summary: Figures) -> dict[str, Any]:
         elif not isinstance(figure, dict):
             row[name] = figure
     return row
-
-
-def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
-    """With a byte order mark, for Excel. Text that a spreadsheet would run gets a leading quote."""
-
-    def harmless(cell: Any) -> Any:
-        is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-        return f"'{cell}" if is_formula else cell
-
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(name for row in rows for name in row)))
-    writer.writeheader()
-    writer.writerows({name: harmless(cell) for name, cell in row.items()} for row in rows)
-    return "\ufeff" + text.getvalue()

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
+from chunker.cache import cache_root
 from chunker.comparison.entrants import Entrant
 from chunker.comparison.stopwatch import Stopwatch
 from chunker.data.benchmark import Prediction
@@ -21,7 +22,7 @@ from chunker.reading.loop import ReadingLoop
 from chunker.reading.plans import Centred
 from chunker.reading.policies import Planned
 from chunker.result import Step, summarise
-from chunker.storage import cache_root, digest
+from chunker.storage import digest
 from chunker.store import Store
 from chunker.text.index import STREAMING_TOKENS, IndexCache, Piece
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from chunker.cache import cached_folder
 from chunker.errors import InputError
-from chunker.storage import cached_folder, digest
+from chunker.storage import digest
 
 
 def pairs(inputs: tuple[Any, ...], named: dict[str, Any]) -> Iterator[tuple[str, str]]:

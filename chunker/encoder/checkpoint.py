@@ -1,5 +1,6 @@
 """Find a checkpoint's files: in a folder, in the Hub's cache, or else on the Hub."""
 
+import json
 import logging
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,6 +56,21 @@ def _lacking(folder: Path) -> str | None:
     for need, patterns in needs.items():
         if not any(any(folder.glob(pattern)) for pattern in patterns):
             return need
+    return _missing_shard(folder)
+
+
+def _missing_shard(folder: Path) -> str | None:
+    """Of the weights that Transformers would open: it prefers safetensors, and a single file."""
+    for whole in ("model.safetensors", "pytorch_model.bin"):
+        stem, suffix = whole.split(".")
+        if (folder / whole).exists():
+            return None
+        if any(folder.glob(f"{stem}-*.{suffix}")):
+            try:
+                shards = json.loads((folder / f"{whole}.index.json").read_bytes())["weight_map"]
+            except (OSError, ValueError, KeyError):
+                return f"readable {whole}.index.json"
+            return next((name for name in shards.values() if not (folder / name).exists()), None)
     return None
 
 
@@ -91,7 +107,7 @@ def _download(name: str) -> Path:
 
     log.warning("Downloading %s. This happens once.", name)
     try:
-        # Weights come last, so that a folder with weights is a whole one.
+        # Weights come last, so that a folder with all its weights is a whole one.
         folder = Path(snapshot_download(name, allow_patterns=[*_SETTINGS, *_OURS]))
         for weights in _WEIGHTS:
             if _lacking(folder):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from chunker.arrays import Floats
+from chunker.cache import cache_root, cached_folder
 from chunker.encoder import prepared
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.hardware import Hardware
@@ -15,7 +16,7 @@ from chunker.encoder.labels import Extras
 from chunker.encoder.probes import LogitScale
 from chunker.encoder.protocol import Encoder
 from chunker.encoder.read_cache import CachedEncoder
-from chunker.storage import cache_root, cached_folder, digest
+from chunker.storage import digest
 from chunker.text.tokenizer import EncoderInput, Tokenizer
 
 log = logging.getLogger(__name__)

@@ -7,6 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from chunker.cache import cached_folder
 from chunker.errors import InputError, ModelError, first_line
 from chunker.keywords.lexicon import Lexicon
 from chunker.keywords.question import QUESTION_ROOM
@@ -14,7 +15,7 @@ from chunker.keywords.regions import GRID
 from chunker.keywords.search import Scorers
 from chunker.reading.actions import LEARNABLE, Skim, Strides
 from chunker.runtime import Network, onnx_network
-from chunker.storage import cached_folder, digest
+from chunker.storage import digest
 
 log = logging.getLogger(__name__)
 

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -12,9 +13,9 @@ from typing import BinaryIO
 
 from cachetools import LRUCache
 
+from chunker.cache import cached_folder
 from chunker.errors import InputError
 from chunker.formats.extraction import SUFFIXES, Extract, UnreadableError, extract
-from chunker.storage import cached_folder
 
 log = logging.getLogger(__name__)
 
@@ -93,12 +94,7 @@ def files_in(path: Path) -> list[Path]:
     """A folder's documents at any depth, or else `path` itself. Hidden files are left out."""
     if not path.is_dir():
         return [path]
-    files = [
-        file
-        for file in sorted(path.rglob("*"))
-        if not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
-        if file.is_file()
-    ]
+    files = sorted(_files_under(path, set()))
     documents = [file for file in files if file.suffix.lower() in SUFFIXES]
     if not documents:
         raise InputError(f"{path} has no file that ends in {', '.join(sorted(SUFFIXES))}")
@@ -107,6 +103,26 @@ def files_in(path: Path) -> list[Path]:
             "Left out %d of other types in %s, such as %s.", len(others), path, others[0].name
         )
     return documents
+
+
+def _files_under(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Links to folders are followed, but no folder is entered twice, nor one above the first."""
+    real = folder.resolve()
+    seen |= {real} if seen else {real, *real.parents}
+    try:
+        entries = [e for e in folder.iterdir() if not e.name.startswith((".", "~$"))]
+    except OSError as error:
+        log.warning("Left out %s: %s.", folder, error.strerror)
+        return
+    for entry in sorted(entries, key=lambda entry: (entry.is_symlink(), entry)):
+        if entry.is_file():
+            yield entry
+        elif not entry.exists():
+            log.warning("Left out %s: its link leads nowhere.", entry)
+        elif entry.is_dir() and entry.resolve() not in seen:
+            yield from _files_under(entry, seen)
+        elif entry.is_symlink():
+            log.warning("Left out %s: it links to a folder already read, or to one above.", entry)
 
 
 def _extract_once(content: bytes, suffix: str, on_disk: bool) -> Extract:

@@ -5,6 +5,8 @@ import os
 import signal
 import subprocess
 import sys
+from errno import ENOSPC
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -63,15 +65,15 @@ def watch_checkpoints(monkeypatch, full_at=None):
         if name == LATEST:
             state = snapshot.from_bytes(content)
             written.append(state.get("agent", state).get("steps", 0))
-            if len(written) == full_at:
-                os.symlink("/dev/full", f"{shelf._folder}/.{name}.draft")  # noqa: PTH211
-        put(shelf, name, content)
+        with pytest.MonkeyPatch.context() as patch:
+            if name == LATEST and len(written) == full_at:
+                patch.setattr(os, "fsync", Mock(side_effect=OSError(ENOSPC, os.strerror(ENOSPC))))
+            put(shelf, name, content)
 
     monkeypatch.setattr(Shelf, "put", watched)
     return written
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 @pytest.mark.parametrize(
     ("name", "settings"),
     [("triviaqa", JOINT), ("policy", POLICY), ("policy", POLICY | {"agent": "reinforce"})],
@@ -94,7 +96,6 @@ def test_after_a_full_disk_a_run_goes_on_as_if_unbroken(run, tmp_path, monkeypat
     assert_same_weights(tmp_path / "out", tmp_path / "unbroken")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 @pytest.mark.parametrize(("name", "settings"), [("triviaqa", JOINT), ("policy", POLICY)])
 def test_a_checkpoint_of_release_0_2_resumes(run, tmp_path, monkeypatch, name, settings):
     written = watch_checkpoints(monkeypatch, full_at=4)

@@ -29,7 +29,7 @@ def test_a_question_that_cannot_be_asked_is_counted_and_fails_no_other(reader, t
     good, chinese = line("Who won?", "Ida won.", "Ida"), line("Where?", "会议在京都。", "京都")
     lines = [good, chinese, line("why " * 600, "Ida won.", "Ida"), line("Who?", "", "Ida")]
     figures = score_reader(reader, Dataset(save_lines(tmp_path / "data", lines)))
-    assert (figures["total"], figures["exact"]) == (4, 25)
+    assert (figures["total"], figures["exact"], figures["mean_reads"]) == (4, 25, 1)
     assert "2 could not be asked" in caplog.text
     with pytest.raises(InputError, match=r"question 1: .*--model"):
         score_reader(reader, Dataset(save_lines(tmp_path / "data", [chinese])))

@@ -9,6 +9,7 @@ import pytest
 from chunker_knowledge.base import KnowledgeBase
 from chunker_knowledge.errors import KnowledgeError
 from chunker_knowledge.export import to_rdf
+from chunker_knowledge.files import lines
 from chunker_knowledge.sources import read_sources
 from tests.toys import PLACES
 
@@ -41,6 +42,19 @@ def test_a_table_as_a_spreadsheet_saves_it(tmp_path, encoding):
     text = 'Head\tRelation\tTail\t\r\n"Café ""Roma"""\tlies_in\t Zürich\t\r\n\t\t\r\n'
     splits = read(tmp_path, "t.tsv", text.encode(encoding))
     assert stated(splits) == {('Café "Roma"', "lies_in", "Zürich")}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("shift", range(4))
+def test_a_large_file_is_read_wherever_its_sample_ends(tmp_path, encoding, shift):
+    text = f"{'a' * shift}\n" + "é\t🙂\tcafé\n" * 90_000
+    (file := tmp_path / "t.tsv").write_bytes(text.encode(encoding))
+    assert "".join(lines(file)) == text
+
+
+def test_a_file_that_starts_in_ascii_is_utf8(tmp_path):
+    (file := tmp_path / "t.tsv").write_bytes(b"a\tb\tc\n" * 200_000 + "Zoë".encode())
+    assert list(lines(file))[-1] == "Zoë"
 
 
 def test_a_header_orders_the_columns_and_accents_have_one_spelling(tmp_path):

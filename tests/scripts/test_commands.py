@@ -3,16 +3,20 @@
 import json
 import shutil
 import socket
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from chunker.cache import cache_root
 from tests.data_files import COQA, save_json
 from tests.scripts.running import assert_refused, chunker
 from tests.toys import fill
 
 MASONS = "Who was the foreman of the masons?"
+OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
+CAN_MOUNT = shutil.which("unshare") and not subprocess.run([*OWN_MOUNTS, "true"]).returncode
 
 pytestmark = pytest.mark.usefixtures("reader")  # So that the default model is already prepared.
 
@@ -154,7 +158,38 @@ def test_predict_writes_what_evaluate_scores_and_overwrites_nothing_else(tmp_pat
     )
     assert direct == stored
     assert direct["f1"] > 25
-    assert_refused(chunker("predict", data, "--out", data), "holds no predictions")
+    assert_refused(chunker("predict", data, "--out", data), "also an input")
+
+
+def test_predictions_replace_only_those_for_the_same_data(four_questions, tmp_path):
+    out = save_json(tmp_path / "package.json", {"name": "mine", "version": "1.0.0"})
+    assert_refused(chunker("predict", four_questions, "--out", out), "not an earlier output")
+    save_json(out, {"0": "old", "3": "old"})
+    assert chunker("predict", four_questions, "--out", out, "--limit", 1).returncode == 0
+    assert "old" not in out.read_text()
+
+
+def test_a_report_replaces_no_strangers_file(four_questions, tmp_path):
+    (tmp_path / "comparison.csv").write_text("our,own")
+    process = chunker("compare", four_questions, "--policy", "skim", "--out", tmp_path)
+    assert_refused(process, "comparison.csv already exists")
+
+
+@pytest.mark.skipif(not CAN_MOUNT, reason="needs mount namespaces")
+@pytest.mark.parametrize("options", ["ro", "size=4k"])
+def test_evaluate_works_with_a_read_only_or_full_cache(four_questions, options):
+    reads = cache_root() / "reads"
+    reads.mkdir(exist_ok=True)
+    mounted = [*OWN_MOUNTS, "sh", "-c", f'mount -t tmpfs -o {options} x "$0" && "$@"', reads]
+    process = chunker("evaluate", four_questions, "--json", under=mounted)
+    assert json.loads(process.stdout)["exact"] == 100
+    assert process.stderr.count(f"cannot write to {reads}") == 1
+
+
+def test_ctrl_c_during_the_imports_is_quiet(tmp_path):
+    (tmp_path / "typer.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
+    process = chunker("--help", PYTHONPATH=tmp_path)
+    assert (process.returncode, process.stderr) == (130, "")
 
 
 def test_compare_prints_a_table_and_writes_a_report(four_questions, lighthouse, tmp_path):
@@ -168,6 +203,7 @@ def test_compare_prints_a_table_and_writes_a_report(four_questions, lighthouse, 
         assert line.startswith(summary["policy"])
         assert summary["seconds"] > 0
     assert (tmp_path / "comparison.html").is_file()
+    assert chunker("compare", four_questions, "--policy", "skim", "--out", tmp_path).returncode == 0
 
 
 def test_train_writes_a_model_that_ask_prepares_and_uses(four_questions, lighthouse, tmp_path):

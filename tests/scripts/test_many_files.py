@@ -37,7 +37,24 @@ def test_each_file_gets_each_question_in_a_table_without_formulas(folder):
 
 def test_the_table_never_replaces_a_document(folder):
     process = chunker("ask", "-q", "Who?", "--csv", folder / "a.txt", folder / "deep")
-    assert_refused(process, "is not a CSV file")
+    assert_refused(process, "already exists")
+
+
+def test_the_table_replaces_only_an_earlier_table_and_only_with_answers(folder):
+    def ask(*arguments):
+        return chunker("ask", *arguments, "--each", "--csv", table)
+
+    (table := folder.parent / "tenants.csv").write_text(tenants := "name,rent\nIda,900\n")
+    assert_refused(ask(table, "-q", "Who?"), "also an input")
+    assert_refused(ask(folder, "--questions", table), "also an input")
+    assert_refused(ask(folder, "-q", "Who?"), "not an earlier output")
+    assert table.read_text() == tenants
+
+    table.unlink()
+    for question in ("Who lost?", "Who won the cup?"):
+        assert ask(folder / "a.txt", "-q", question).returncode == 0
+    assert_refused(ask(folder / "nosuch.pdf", "-q", "Who?"), "No such file")
+    assert "Who won the cup?" in table.read_text()
 
 
 def test_standard_input():

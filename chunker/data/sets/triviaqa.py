@@ -33,7 +33,8 @@ class Aliases(Fields):
 class Page(Fields):
     model_config = _EITHER_CASE
 
-    filename: str
+    filename: str | None = None
+    """A search result that could not be fetched has none."""
     doc_part_of_verified_eval: bool = True
 
 
@@ -67,6 +68,7 @@ class Entry(Trivia):
             (page, _evidence(origin, folder, page.filename))
             for folder, listed in (("wikipedia", self.entity_pages), ("web", self.search_results))
             for page in listed
+            if page.filename
         ]
         if origin.domain in ("Wikipedia", None):
             yield self._example(self.question_id, tuple(source for _, source in pages))

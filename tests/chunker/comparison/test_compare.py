@@ -73,6 +73,18 @@ def test_baselines_get_the_figures_that_they_must(run):
     assert two_reads == 2 * one_read > 2 * 64
 
 
+def test_a_question_that_cannot_be_asked_is_a_miss_and_is_not_free(loop, tmp_path):
+    line = {"question": "Where?", "answers": ["needle"], "document": haystack(10).texts[0]}
+    lines = [line, line | {"question": "why " * 600, "id": "\x1b[2J\x9b"}]
+    dataset = Dataset(save_lines(tmp_path / "data", lines))
+    referee = Referee(loop.head, Hardware("cpu", "int8"), dataset)
+    result = compare(entrants(["oracle"], Sweeps(), loop.navigator), dataset, referee)
+    assert [column(result, name) for name in ("f1", "hit_rate", "reads")] == [[50], [50], [1]]
+    about = dict.fromkeys(["data", "benchmark", "model", "device", "precision", "questions"], 2)
+    write_report(result, about, tmp_path)
+    assert not {"\x1b", "\x9b"} & set((tmp_path / "comparison-questions.csv").read_text())
+
+
 def test_sweeps_multiply_and_lengths_set_the_window(run):
     result = run("random", budgets=[1, 3], lengths=[192, 512])
     assert column(result, "policy")[1] == "random budget=1 length=512"

@@ -111,6 +111,14 @@ def test_cmrcs_first_layout(tmp_path):
     assert (dataset.benchmark.name, *map(spanned, dataset)) == ("CMRC 2018", ["1971年"])
 
 
+@pytest.mark.parametrize("domain", ["Wikipedia", "Web"])
+def test_a_triviaqa_page_without_a_file_is_left_out(tmp_path, domain):
+    entry = trivia("q", pages := {"web/a.txt": "York."}, ["york"])
+    entry["SearchResults"] += [{"Title": "Not fetched"}, {"Filename": None}, {"Filename": ""}]
+    (example,) = load_examples(save_triviaqa(tmp_path, domain, [entry], pages))
+    assert example.texts == ("York.",)
+
+
 def test_triviaqa_asks_wikipedia_pages_together_and_web_pages_apart(tmp_path):
     pages = {
         "wikipedia/A.txt": "Yorkshire has York.",

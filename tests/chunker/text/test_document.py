@@ -57,3 +57,15 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
 def test_text_past_the_limit_is_refused():
     with pytest.raises(InputError, match="50,000,000 characters"):
         Document("a" * (document.MAX_CHARACTERS + 1))
+
+
+def test_linked_folders_are_read_once_and_a_dead_link_is_named(tmp_path, caplog):
+    for name in ("docs/own/a.txt", "shared/b.txt", "private.txt"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("Ida won.")
+    links = {"docs/linked": "shared", "docs/again": "docs/own", "docs/up": ".", "docs/dead": "gone"}
+    for link, target in (links | {"shared/back": "docs"}).items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    found = document.files_in(tmp_path / "docs")
+    assert found == [tmp_path / "docs/linked/b.txt", tmp_path / "docs/own/a.txt"]
+    assert "dead: its link leads nowhere" in caplog.text
