@@ -16,8 +16,10 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from chunker.cluster.parcel import Parcel
 from chunker.cluster.proxy import in_actor
+from chunker.cluster.resources import Plan
 from chunker.errors import InputError
 from chunker.navigator.navigator import FILES
+from chunker.runtime import usable_cores
 from chunker_agents.desk import Desk
 from chunker_agents.joint_recipe import Job, train_jointly
 
@@ -42,24 +44,18 @@ class _OneMachine(TorchConfig):
         return _WorkersMeetByFile
 
 
-def train_in_parallel(job: Job, desk: Desk, workers: int, is_local: bool) -> None:
+def train_in_parallel(job: Job, desk: Desk, plan: Plan, is_local: bool) -> None:
     """A worker that fails makes all of them start again, from the last checkpoint."""
     encoder, navigator = (
         Parcel(job.checkpoint.files),
         Parcel(job.navigator / name for name in FILES),
     )
-    resources = ray.cluster_resources()
-    on_gpus = bool(resources.get("GPU"))
-    if on_gpus and is_local and workers > resources["GPU"]:
-        raise InputError(f"each worker needs a GPU, and this machine has {resources['GPU']:.0f}")
-    fewest_cpus = min(node["Resources"].get("CPU", 0) or 1 for node in ray.nodes() if node["Alive"])
-    cpus = max(int(fewest_cpus // workers), 1)
 
     with tempfile.TemporaryDirectory(prefix="chunker-") as scratch:
 
         def work() -> None:
-            torch.set_num_threads(cpus)
-            device = ray.train.torch.get_device()
+            torch.set_num_threads(min(plan.cpus, usable_cores()))
+            device = ray.train.torch.get_device() if plan.gpus else torch.device("cpu")
             if is_local:
                 _meet(Path(scratch), device)
             checkpoint = replace(job.checkpoint, folder=encoder.open())
@@ -70,7 +66,9 @@ def train_in_parallel(job: Job, desk: Desk, workers: int, is_local: bool) -> Non
             work,
             torch_config=_OneMachine() if is_local else TorchConfig(),
             scaling_config=ScalingConfig(
-                num_workers=workers, use_gpu=on_gpus, resources_per_worker={"CPU": cpus}
+                num_workers=plan.processes,
+                use_gpu=bool(plan.gpus),
+                resources_per_worker={"CPU": plan.cpus},
             ),
             # Ray Train resumes any run of the same name. Our own checkpoints decide that.
             run_config=RunConfig(

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from chunker.cluster.parcel import Parcel
+from chunker.cluster.resources import Plan
 from chunker.cluster.shared_head import load_cached_head, share_head
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.navigator.modules import NavigatorModules
@@ -17,10 +18,10 @@ from chunker_envs.vector import Vector
 
 
 class RayRollouts(Rollouts):
-    def __init__(self, checkpoint: Checkpoint, workers: int) -> None:
-        encoder = Parcel(checkpoint.files)
-        super().__init__(share_head(partial(load_cached_head, checkpoint.name, encoder)))
-        self._workers = workers
+    def __init__(self, checkpoint: Checkpoint, plan: Plan) -> None:
+        load = partial(load_cached_head, checkpoint.name, Parcel(checkpoint.files), plan.device)
+        super().__init__(share_head(load, plan.gpu_heads))
+        self._workers = plan.processes
         self._folder = tempfile.TemporaryDirectory(prefix="chunker-")
 
     def env(

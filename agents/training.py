@@ -1,14 +1,15 @@
 """Start or resume any recipe, in this process or on Ray."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import closing, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
 import torch
 
+from chunker.cluster.resources import Plan, Role, plan_on_ray
 from chunker.cluster.session import ray_session
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.hardware import Hardware
@@ -18,6 +19,7 @@ from chunker.notes.syntax import load_parser
 from chunker.progress import watch
 from chunker.reader import find_model
 from chunker.text.words import UNSPACED
+from chunker.torch_runtime import keep_to_usable_cores
 from chunker_agents.corpus import Corpus
 from chunker_agents.desk import Desk
 from chunker_agents.joint_model import Knowledge
@@ -42,6 +44,7 @@ class Where:
     workers: int | None = None
     ray_address: str | None = None
     storage: str | None = None
+    device: str | None = None
 
     @property
     def uses_ray(self) -> bool:
@@ -65,15 +68,16 @@ def train(
     if isinstance(recipe, JointRecipe) and recipe.heads.needs_parses:
         recipe = _with_parser(recipe, corpus)
     checkpoint, navigator = find_model(recipe.model)
-    session = ray_session(where.ray_address, workers + 1) if where.uses_ray else nullcontext()
-    with session, run.claimed():
+    keep_to_usable_cores()
+    role: Role = "rollout worker" if isinstance(recipe, PolicyRecipe) else "training worker"
+    with _placed(role, where) as place, run.claimed():
         if isinstance(recipe, PolicyRecipe):
-            rollouts = _rollouts(checkpoint, where)
+            rollouts = _rollouts(checkpoint, place)
             return PolicyTraining(recipe, run, checkpoint, navigator, rollouts).train(corpus)
         if recipe.pointer:
             checkpoint = pointer_checkpoint(recipe.pointer, checkpoint, recipe.seed)
         job = Job(recipe, checkpoint, navigator, run.id, _knowledge(recipe))
-        _train_jointly(job, Desk(recipe, corpus, run), where)
+        _train_jointly(job, Desk(recipe, corpus, run), place, is_local=not where.ray_address)
         return publish_best(job, run)
 
 
@@ -93,24 +97,35 @@ def _knowledge(recipe: JointRecipe) -> Knowledge | None:
     return [open_knowledge(name, epochs).concepts() for name in recipe.knowledge]
 
 
-def _rollouts(checkpoint: Checkpoint, where: Where) -> Rollouts:
+@contextmanager
+def _placed(role: Role, where: Where) -> Iterator[Hardware | Plan]:
+    """This process's hardware, or else a running Ray and the plan for it."""
     if not where.uses_ray:
-        return Rollouts(AnswerHead.load(checkpoint, Hardware.choose()).with_read_cache())
+        yield Hardware.choose(where.device)
+        return
+    workers = where.workers or 1
+    with ray_session(where.ray_address, workers + 1, where.device):
+        yield plan_on_ray(role, workers, where.device)
+
+
+def _rollouts(checkpoint: Checkpoint, place: Hardware | Plan) -> Rollouts:
+    if isinstance(place, Hardware):
+        return Rollouts(AnswerHead.load(checkpoint, place).with_read_cache())
     from chunker_agents.ray_rollouts import RayRollouts
 
-    return RayRollouts(checkpoint, where.workers or 1)
+    return RayRollouts(checkpoint, place)
 
 
-def _train_jointly(job: Job, desk: Desk, where: Where) -> None:
+def _train_jointly(job: Job, desk: Desk, place: Hardware | Plan, is_local: bool) -> None:
     recipe = job.recipe
     log.info(
         "Training for %d steps, the first %d on fixed strides.", recipe.steps, recipe.warm_up_steps
     )
-    if not where.uses_ray:
+    if isinstance(place, Hardware):
         with closing(desk), watch("Training", recipe.steps, desk.step):
-            train_jointly(job, desk, torch.device(Hardware.choose().device))
+            train_jointly(job, desk, torch.device(place.device))
         return
     from chunker_agents.ray_joint import on_this_node, train_in_parallel
 
     with closing(desk := on_this_node(desk)), watch("Training", recipe.steps, desk.step):
-        train_in_parallel(job, desk, where.workers or 1, is_local=not where.ray_address)
+        train_in_parallel(job, desk, place, is_local)

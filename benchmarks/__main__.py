@@ -1,6 +1,5 @@
 """Run the benchmark's parts, and print each as a Markdown table."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ import typer
 
 from benchmarks import accuracy, interfaces, loading, matrix, policies, rollouts, service, speed
 from benchmarks.common import Setup, print_markdown
+from chunker.runtime import usable_cores
 
 PARTS = {
     "retrieval": accuracy.against_retrieval,
@@ -45,7 +45,7 @@ def main(
     data: Annotated[Path, typer.Option(envvar="CHUNKER_DATA")],
     peer_python: Annotated[Path, typer.Option(help="The Python of the peers' environment.")],
     parts: Annotated[list[str] | None, typer.Argument(help=f"Of: {', '.join(PARTS)}.")] = None,
-    threads: int = os.cpu_count() or 1,
+    threads: int = usable_cores(),
     questions: Annotated[int, typer.Option(help="From each dev set.")] = 150,
     full_read_questions: Annotated[
         int, typer.Option(help="From each set, at least. Stored scores are not taken again.")

@@ -24,6 +24,9 @@ from chunker.text.index import STREAMING_TOKENS, IndexCache
 
 Source = Document | os.PathLike[str] | str
 
+_BATCH_CHARACTERS = 64_000_000
+"""A question's search grows with its documents, so fewer are under way on large ones."""
+
 
 class Query(NamedTuple):
     question: str
@@ -99,7 +102,9 @@ class Reader:
             raise InputError("top_k must be 1 or more")
         for query in queries:
             check_question(query.question, self.loop.head.tokenizer)
-        batches = (queries[first : first + BATCH] for first in range(0, len(queries), BATCH))
+        largest = max((sum(len(d.text) for d in query.documents) for query in queries), default=0)
+        size = min(max(_BATCH_CHARACTERS // (largest + 1), 1), BATCH)
+        batches = (queries[first : first + size] for first in range(0, len(queries), size))
         return [result for batch in batches for result in self._answer(batch, top_k, effort)]
 
     def for_data_sets(self, cache_reads: bool = True) -> "Reader":

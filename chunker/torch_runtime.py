@@ -10,9 +10,14 @@ import torch
 from torch import nn
 
 from chunker.arrays import Array, Floats
-from chunker.runtime import Network
+from chunker.runtime import Network, usable_cores
 
 _EXAMPLE_LENGTH = 23
+
+
+def keep_to_usable_cores() -> None:
+    """PyTorch does not know of a container's quota."""
+    torch.set_num_threads(min(torch.get_num_threads(), usable_cores()))
 
 
 def torch_network(module: nn.Module) -> Network:

@@ -20,7 +20,7 @@ Model = Annotated[
 EffortLevel = Annotated[Effort, typer.Option(help="How much to read. `full` reads every window.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Device = Annotated[
-    str | None, typer.Option(help="cpu, cuda or cuda:N. By default, CUDA if present.")
+    str | None, typer.Option(help="cpu, cuda or cuda:N. By default, CUDA if it works.")
 ]
 Precision = Annotated[
     str | None, typer.Option(help="fp32, or the default: int8 on a CPU, fp16 on CUDA.")

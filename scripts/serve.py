@@ -4,14 +4,14 @@ import signal
 import socket
 from functools import partial
 from importlib.util import find_spec
-from os import cpu_count
 from threading import Event
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from chunker import InputError, Reader
 from chunker.encoder.hardware import Hardware
+from chunker.runtime import usable_cores
 
 from . import options
 
@@ -54,29 +54,34 @@ def serve(
         import uvicorn
 
         from chunker.service.app import create_app
+        from chunker.service.limits import DRAIN_SECONDS
 
         app = create_app(
             Reader.load(model, device=device, precision=precision, threads=threads), token
         )
         print(ready, flush=True)
         # The access log is off because a path holds its document's handle.
-        uvicorn.run(app, host=host, port=port, log_level="warning", access_log=False)
+        quiet: dict[str, Any] = {"log_level": "warning", "access_log": False}
+        uvicorn.run(app, host=host, port=port, timeout_graceful_shutdown=DRAIN_SECONDS, **quiet)
         return
 
+    from chunker.cluster.resources import plan_on_ray
     from chunker.cluster.session import ray_session
 
     count, stop = replicas or 1, Event()
-    threads = threads or (1 if ray_address else max((cpu_count() or 1) // count, 1))
-    with ray_session(ray_address, count):
-        from chunker.service.replicas import start_replicas, stop_replicas
+    threads = threads or (1 if ray_address else max(usable_cores() // count, 1))
+    with ray_session(ray_address, count, device):
+        from chunker.service.replicas import running_replicas
 
-        hardware = partial(Hardware.choose, device, precision, threads)
-        start_replicas(model, hardware, count, (host, port), token, is_local=not ray_address)
-        for ending in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(ending, lambda *_: stop.set())
-        print(ready, flush=True)
-        stop.wait()
-        stop_replicas()
+        plan = plan_on_ray("replica", count, device)
+        if not plan.gpus:
+            Hardware.choose("cpu", precision)  # A replica's refusal would come as a traceback.
+        hardware = partial(Hardware.choose, plan.device, precision, threads)
+        with running_replicas(model, hardware, plan, (host, port), token, not ray_address):
+            for ending in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(ending, lambda *_: stop.set())
+            print(ready, flush=True)
+            stop.wait()
 
 
 def _check_free(host: str, port: int) -> None:

@@ -38,6 +38,7 @@ def train(
         str | None, typer.Option(help="A folder or URI for checkpoints, in place of --out.")
     ] = None,
     model: options.Model = None,
+    device: options.Device = None,
     actions: Literal["skim", "strides"] | None = None,
     seed: Annotated[int | None, typer.Option(min=0)] = None,
     agent: Annotated[Literal["ppo", "reinforce"] | None, typer.Option(help="For policy.")] = None,
@@ -59,7 +60,8 @@ def train(
     name, chosen = load_recipe(recipe, overrides | dict(map(_assignment, settings or ())))
     from chunker_agents import training  # After the settings are checked, since it takes seconds.
 
-    figures = training.train(name, chosen, data, out, training.Where(workers, ray_address, storage))
+    where = training.Where(workers, ray_address, storage, device)
+    figures = training.train(name, chosen, data, out, where)
     show_figures(figures, f"Wrote {out}. On held-out documents:")
 
 

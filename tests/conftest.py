@@ -10,7 +10,7 @@ from chunker.encoder.checkpoint import find_checkpoint
 from chunker.encoder.hardware import Hardware
 from chunker.encoder.head import AnswerHead
 from chunker_agents.knowledge_building import build_knowledge
-from tests import toys
+from tests import clusters, toys
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -80,6 +80,12 @@ def small_knowledge(tmp_path_factory):
     (folder / "places.ttl").write_text(toys.PLACES)
     build_knowledge([str(folder / "places.ttl")], folder / "base", 1, 0.9, 0)
     return folder / "base"
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with clusters.two_nodes(tmp_path_factory.mktemp("home")) as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

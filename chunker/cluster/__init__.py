@@ -1,1 +1,1 @@
-"""Ray. Import the other modules only inside `session.ray_session`, which sets it up."""
+"""Ray. A module that imports it at its top is imported only inside `session.ray_session`."""

@@ -14,7 +14,9 @@ from unittest.mock import patch
 from huggingface_hub.constants import HF_HOME
 
 from chunker.cache import cache_root
+from chunker.encoder.hardware import parse_device
 from chunker.errors import InputError, first_line
+from chunker.runtime import usable_cores
 
 # By default a stray call after shutdown starts a new Ray, which would have none of our settings.
 _ALWAYS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_AUTO_CONNECT": "0"}
@@ -24,11 +26,17 @@ _TOKEN = secrets.token_hex()
 
 
 @contextmanager
-def ray_session(address: str | None = None, cpus: int = 1) -> Iterator[None]:
+def ray_session(
+    address: str | None = None, cpus: int = 1, device: str | None = None
+) -> Iterator[None]:
     """Join the cluster at `address`, or start a Ray of `cpus` or more that stays on loopback."""
+    number = parse_device(device)[1] if device else None
+    if address and number is not None:
+        raise InputError("on a cluster, Ray chooses the GPUs: pass --device cuda")
+    settings = {} if address else _local_settings() | _only_gpu(number)
     with (
         tempfile.TemporaryDirectory(prefix="chunker-") as home,
-        patch.dict(os.environ, _ALWAYS | ({} if address else _local_settings())),
+        patch.dict(os.environ, _ALWAYS | settings),
     ):
         import ray  # It reads those settings as it is imported.
 
@@ -36,7 +44,7 @@ def ray_session(address: str | None = None, cpus: int = 1) -> Iterator[None]:
             if address:
                 _join(address)
             else:
-                _start(Path(home), max(cpus, os.cpu_count() or 1))
+                _start(Path(home), max(cpus, usable_cores()))
             yield
         finally:
             ray.shutdown(wait_for_processes=True)
@@ -58,6 +66,19 @@ def _local_settings() -> dict[str, str]:
     }
 
 
+def _only_gpu(number: int | None) -> dict[str, str]:
+    if number is None:
+        return {}
+    if (listed := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
+        return {"CUDA_VISIBLE_DEVICES": str(number)}
+    return {"CUDA_VISIBLE_DEVICES": "".join(listed.split(",")[number : number + 1])}
+
+
+def home_settings(home: Path) -> dict[str, str]:
+    """Make `home` the home folder, on Windows too."""
+    return dict.fromkeys(("HOME", "USERPROFILE"), str(home))
+
+
 def _start(home: Path, cpus: int) -> None:
     import ray
     from ray._private.ray_constants import ENABLE_RAY_CLUSTER
@@ -66,7 +87,7 @@ def _start(home: Path, cpus: int) -> None:
         raise RuntimeError("Ray was imported too early to be kept on loopback")
     # Without this file, Ray asks cloud metadata addresses which cloud it is on.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
-    with patch.dict(os.environ, HOME=str(home)):
+    with patch.dict(os.environ, home_settings(home)):
         ray.init(
             "local",
             num_cpus=cpus,

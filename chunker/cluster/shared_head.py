@@ -84,18 +84,18 @@ class RemoteEncoder:
         return [outputs[number] for number in range(len(inputs))]
 
 
-def load_cached_head(name: str, checkpoint: Parcel) -> AnswerHead:
-    return AnswerHead.load(Checkpoint(name, checkpoint.open()), Hardware.choose()).with_read_cache()
+def load_cached_head(name: str, checkpoint: Parcel, device: str | None) -> AnswerHead:
+    hardware = Hardware.choose(device)
+    return AnswerHead.load(Checkpoint(name, checkpoint.open()), hardware).with_read_cache()
 
 
-def share_head(load: Callable[[], AnswerHead]) -> AnswerHead:
+def share_head(load: Callable[[], AnswerHead], gpus: int = 0) -> AnswerHead:
     """A head that any process of the cluster can use: an actor on each GPU, or one on a CPU.
 
     An actor that dies is started again, and is asked again for the reads that it owed.
     """
-    gpus = int(ray.cluster_resources().get("GPU", 0))
     actor = ray.remote(
-        num_cpus=1,
+        num_cpus=0 if gpus else 1,  # On a GPU it mostly waits, and leaves the cores to workers.
         num_gpus=min(gpus, 1),
         max_restarts=_RESTARTS,
         max_task_retries=_RESTARTS,

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 from chunker.encoder.labels import Kind
 from chunker.keywords.history import History
 from chunker.text.document import Document
-from chunker.text.words import UNSPACED, WORD
+from chunker.text.words import WORD
 
 T = TypeVar("T")
 
@@ -93,7 +93,7 @@ def occurrences(answers: Sequence[str], texts: Sequence[str]) -> tuple[Span, ...
 
     def splits_a_word(text: str, offset: int) -> bool:
         pair = text[max(offset - 1, 0) : offset + 1]
-        return len(pair) == 2 and pair.isalnum() and not UNSPACED.search(pair)
+        return len(pair) == 2 and bool(WORD.fullmatch(pair))
 
     found = []
     for number, text in enumerate(texts):

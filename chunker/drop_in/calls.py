@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from chunker.cache import cached_folder
-from chunker.errors import InputError
+from chunker.errors import InputError, ModelError
 from chunker.storage import digest
 
 
@@ -45,6 +45,8 @@ def model_name(model: Any, tokenizer: Any) -> str | None:
         model = transformers.AutoModelForQuestionAnswering.from_pretrained(model)
     if not hasattr(tokenizer, "save_pretrained"):
         tokenizer = transformers.AutoTokenizer.from_pretrained(tokenizer or model.name_or_path)
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise ModelError(f"{type(tokenizer).__name__} is written in Python, and gives no offsets")
     weights = hashlib.sha256(tokenizer.backend_tokenizer.to_str().encode())
     for tensor in model.state_dict().values():
         weights.update(tensor.float().cpu().numpy().tobytes())

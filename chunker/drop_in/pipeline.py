@@ -23,7 +23,7 @@ from chunker.keywords.question import check_question
 from chunker.navigator.navigator import window_for
 from chunker.reader import Reader, find_model
 from chunker.reading.episode import Episode
-from chunker.reading.loop import ReadingLoop, check_script
+from chunker.reading.loop import ReadingLoop, check_language
 from chunker.reading.plans import Sweep
 from chunker.reading.policies import Planned
 from chunker.result import summarise
@@ -97,7 +97,8 @@ class Pipeline:
         )
         # A reader with heads of its own was trained on our windows, and never met the old pipeline.
         if fits and not self._reader.loop.head.extras.identity:
-            check_script(self._reader.loop.indexes.get((context,)))
+            loop = self._reader.loop
+            check_language(question, loop.indexes.get((context,)), loop.head)
             found, no_answer = self._in_one_window(question, context, options)
         else:
             found, no_answer = self._by_skimming(question, context, options)

@@ -16,6 +16,7 @@ from chunker.encoder.labels import Extras
 from chunker.encoder.probes import LogitScale
 from chunker.encoder.protocol import Encoder
 from chunker.encoder.read_cache import CachedEncoder
+from chunker.errors import ModelError
 from chunker.storage import digest
 from chunker.text.tokenizer import EncoderInput, Tokenizer
 
@@ -78,6 +79,9 @@ class AnswerHead:
         return replace(self, encoder=CachedEncoder(self.encoder, file))
 
     def read(self, inputs: Sequence[EncoderInput]) -> list[SpanLogits]:
+        outputs = self.encoder.read(inputs)
+        if not all(output.is_finite for output in outputs):
+            raise ModelError("the model gives scores that are not numbers: its weights are spoilt")
         return [
             SpanLogits(
                 starts=spans[given.text, 0],
@@ -88,5 +92,5 @@ class AnswerHead:
                 vector=extras[self.extras.vector],
                 evidence=extras[self.extras.vector.stop :][given.text],
             )
-            for given, (spans, extras) in zip(inputs, self.encoder.read(inputs), strict=True)
+            for given, (spans, extras) in zip(inputs, outputs, strict=True)
         ]

@@ -5,6 +5,7 @@ import logging
 from dataclasses import asdict
 from pathlib import Path
 
+import tokenizers
 import torch
 import transformers
 
@@ -21,6 +22,9 @@ from chunker.torch_runtime import quiet
 
 log = logging.getLogger(__name__)
 
+_USUAL_LENGTH = 512
+_UNLIKELY = -10_000.0
+
 
 def open_inputs(module: SpanEncoder) -> Inputs:
     checkpoint = module.checkpoint
@@ -29,15 +33,36 @@ def open_inputs(module: SpanEncoder) -> Inputs:
             original = transformers.AutoTokenizer.from_pretrained(
                 checkpoint.folder, trust_remote_code=False
             )
-        tokenizer = Tokenizer(original.backend_tokenizer.to_str(), original.unk_token_id)
     except Exception as error:
         raise ModelError(
             f"cannot open the tokenizer of {checkpoint.name}: {first_line(error)}"
         ) from error
-    # RoBERTa's table has two positions that no token can take.
-    positions = getattr(module.model.config, "max_position_embeddings", 514) - 2
-    longest = min(positions, original.model_max_length) - tokenizer.special_count
-    return Inputs(tokenizer, longest, module.annotators)
+    if not hasattr(original, "backend_tokenizer"):
+        raise ModelError(
+            f"{checkpoint.name} is not supported: its {type(original).__name__} is written in "
+            "Python, and does not say where in the text a token stands"
+        )
+    tokenizer = Tokenizer(_definition(original.backend_tokenizer), original.unk_token_id)
+    # RoBERTa's table has two positions that no token can take. Other models have no table.
+    positions = getattr(module.model.config, "max_position_embeddings", -1)
+    longest = min(positions - 2 if positions > 0 else _USUAL_LENGTH, original.model_max_length)
+    layout = original("a", "a")["input_ids"]
+    if original.cls_token_id in layout and layout[0] != original.cls_token_id:
+        raise ModelError(
+            f"{checkpoint.name} is not supported: {module.model.config.model_type} models "
+            'do not give "no answer" on their first token'
+        )
+    return Inputs(tokenizer, longest - tokenizer.special_count, module.annotators)
+
+
+def _definition(backend: tokenizers.Tokenizer) -> str:
+    """SentencePiece's special tokens are also pieces, and must lose to any other way to spell."""
+    definition = json.loads(backend.to_str())
+    if definition["model"]["type"] == "Unigram":
+        special = {token["content"] for token in definition["added_tokens"] if token["special"]}
+        for piece in definition["model"]["vocab"]:
+            piece[1] = _UNLIKELY if piece[0] in special else piece[1]
+    return json.dumps(definition, ensure_ascii=False)
 
 
 def prepare(checkpoint: Checkpoint, hardware: Hardware, folder: Path) -> None:

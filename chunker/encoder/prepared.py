@@ -19,6 +19,8 @@ def open_encoder(checkpoint: Checkpoint, hardware: Hardware, folder: Path) -> En
 
     from chunker.encoder.module import SpanEncoder
     from chunker.encoder.torch_encoder import TorchEncoder
+    from chunker.torch_runtime import keep_to_usable_cores
 
+    keep_to_usable_cores()
     precision = "fp32" if hardware.device == "cpu" else hardware.precision
     return TorchEncoder(SpanEncoder(checkpoint), hardware.device, precision)

@@ -15,6 +15,10 @@ class Output(NamedTuple):
     extras: Floats = np.zeros(0, np.float32)
     """A few numbers about the whole window, from the encoder's other heads."""
 
+    @property
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self.spans).all() and np.isfinite(self.extras).all())
+
 
 class Encoder(Protocol):
     def read(self, inputs: Sequence[EncoderInput]) -> list[Output]: ...

@@ -55,8 +55,7 @@ class Lexicon:
         rarities = {
             term: round(100 * (1 - math.log(count) / ceiling))
             for term, count in sorted(counts.items())
-            # Of two words in one token, the first has no occurrence.
-            if documents[term] >= _MIN_DOCUMENTS and count
+            if documents[term] >= _MIN_DOCUMENTS
         }
         return cls(rarities, _relate(vectors, counts))
 

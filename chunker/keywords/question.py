@@ -10,6 +10,7 @@ from chunker.arrays import Floats, Ints
 from chunker.errors import UnaskableError
 from chunker.keywords.history import History, recent_turns
 from chunker.text.index import Index
+from chunker.text.language import has_english_word, is_surely_foreign
 from chunker.text.tokenizer import Tokenizer
 from chunker.text.tokens import Mark
 from chunker.text.words import WORD, mend, to_terms
@@ -40,8 +41,9 @@ KINDS = {
 _KIND_PATTERNS = [re.compile(pattern) for pattern in KINDS.values()]
 _YES_OR_NO = re.compile(
     r"^(?:[^,]{1,80}, )?(?:(?:is|are|was|were|do|does|did|has|have|had|[cw]ould|should)(?:n.t)?"
-    r"|must|am|can|can.t|will|won.t|may|might|shall) |是否|是不是|能否|有没有|吗.?$"
+    r"|must|am|can|can.t|will|won.t|may|might|shall) "
 )
+_CHINESE_YES_OR_NO = re.compile("是否|是不是|能否|有没有|吗.?$")
 _OPEN = re.compile(
     r"^(?:who|whom|whose|what|which|when|where|why|how)\b|\b(?:who|whom|when|where|why)\W*$"
     r"|\b(?:what|how (?:many|much|long))\b|^(?:will|may) .*\bwhich\b|\bwhich(?: \w+){0,2}\W*$"
@@ -56,6 +58,8 @@ class Question:
     words: list[str]
     terms: list[str]
     kinds: Floats
+    is_english: bool
+    """If not, the patterns for English do not apply: in German, "Was" means "what"."""
     earlier: tuple["Question", ...] = ()
     """The conversation's recent turns, each with its answer."""
 
@@ -63,29 +67,29 @@ class Question:
     def wants_yes_or_no(self) -> bool:
         """Not so "Is it red or blue?", "Can you say who won?" or "Was it in what year?"."""
         text = self.text.lower()
-        return bool(_YES_OR_NO.search(text)) and not (
-            _OPEN.search(text) or _NOT_CLOSED.search(text)
-        )
+        is_closed = (self.is_english and _YES_OR_NO.search(text)) or _CHINESE_YES_OR_NO.search(text)
+        return bool(is_closed) and not (_OPEN.search(text) or _NOT_CLOSED.search(text))
 
     @classmethod
     def parse(
         cls, typed: str, index: Index, tokenizer: Tokenizer, history: History = ()
     ) -> "Question":
         check_question(typed, tokenizer)
-        question = cls._of(_as_written(" ".join(mend(typed).split()), index), tokenizer)
+        text = _as_written(" ".join(mend(typed).split()), index)
+        question = cls._of(text, tokenizer, in_english := _is_english(text, index, tokenizer))
         if not (turns := recent_turns(history)):
             return question
         # The last turn goes after the question. Put first, it is what an encoder would answer.
         aside = tokenizer.encode(f" ({turns[-1]})")[0][: max(QUESTION_ROOM - len(question.ids), 0)]
-        earlier = tuple(cls._of(turn, tokenizer) for turn in turns)
+        earlier = tuple(cls._of(turn, tokenizer, in_english) for turn in turns)
         return replace(question, ids=np.concatenate([question.ids, aside]), earlier=earlier)
 
     @classmethod
-    def _of(cls, text: str, tokenizer: Tokenizer) -> "Question":
+    def _of(cls, text: str, tokenizer: Tokenizer, is_english: bool) -> "Question":
         words = WORD.findall(text)
-        kinds = [bool(pattern.search(text.lower())) for pattern in _KIND_PATTERNS]
+        kinds = [is_english and bool(pattern.search(text.lower())) for pattern in _KIND_PATTERNS]
         ids, _ = tokenizer.encode(text)
-        return cls(text, ids, words, to_terms(words), np.array(kinds, np.float32))
+        return cls(text, ids, words, to_terms(words), np.array(kinds, np.float32), is_english)
 
 
 def check_not_empty(typed: str) -> None:
@@ -100,6 +104,15 @@ def check_question(typed: str, tokenizer: Tokenizer) -> None:
         or len(tokenizer.encode(" ".join(mend(typed).split()))[0]) > MAX_QUESTION_TOKENS
     ):
         raise UnaskableError(f"the question is over the limit of {MAX_QUESTION_TOKENS} tokens")
+
+
+def _is_english(text: str, index: Index, tokenizer: Tokenizer) -> bool:
+    """A question is too short to judge alone, so in doubt it is in its documents' language."""
+    if has_english_word(text):
+        return True
+    if index.languages.is_mostly_foreign:
+        return False
+    return tokenizer.is_english_only or not is_surely_foreign(text)
 
 
 def _as_written(text: str, index: Index) -> str:

@@ -80,7 +80,8 @@ class Search:
                 closer, words = scorers.words(**{k: row[None] for k, row in listed.inputs.items()})
                 odds[listed.sentences] = odds[listed.sentences].sum() * shares(closer[0, :count])
                 starts = shares(words[0, : len(listed.tokens)])
-                self.first_words = dict(zip(listed.tokens.tolist(), starts.tolist(), strict=True))
+                for token, share in zip(listed.tokens.tolist(), starts.tolist(), strict=True):
+                    self.first_words[token] = self.first_words.get(token, 0.0) + share
         if question.earlier:
             turns = [shares(scorers.score_sentences(t, index)[1]) for t in question.earlier]
             odds = odds * nearness(turns)

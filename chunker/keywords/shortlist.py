@@ -58,7 +58,7 @@ def shortlist(
     fits = fits[np.argsort(best[fits])]  # In reading order, so neighbours lend their context.
     words = np.concatenate([lows[:0], *map(np.arange, lows[fits], highs[fits])])
     tokens, owners = index.word_rows[words], np.repeat(np.arange(len(fits)), (highs - lows)[fits])
-    terms = [index.terms_by_id[number] for number in index.tokens.terms[tokens].tolist()]
+    terms = [index.terms_by_id[number] for number in index.word_terms[words].tolist()]
 
     marks = index.tokens.marks
     features = [

@@ -12,7 +12,7 @@ from chunker.encoder.checkpoint import NAMES
 from chunker.encoder.labels import CONCEPTS_A_TOKEN
 from chunker.errors import ModelError, first_line
 from chunker.text.index import Index, Window, window_rows
-from chunker.text.words import mend
+from chunker.text.words import mend, without_blobs
 from chunker_knowledge.names import Names
 
 
@@ -46,6 +46,6 @@ class Concepts:
             first, last = index.bounds[piece.document : piece.document + 2]
             if (key := (self, piece.document)) not in index.notes:
                 starts = index.tokens.starts[first:last]
-                index.notes[key] = self.of_text(index.texts[piece.document], starts)
+                index.notes[key] = self.of_text(without_blobs(index.texts[piece.document]), starts)
             parts.append(index.notes[key][window_rows((piece,)) - first])
         return np.concatenate(parts)

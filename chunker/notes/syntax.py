@@ -7,22 +7,19 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
-from cachetools import LRUCache
 
 from chunker.arrays import Ints
 from chunker.encoder.labels import MAX_ELEMENTS, MAX_WORDS, SYNTAX_COLUMNS
 from chunker.errors import ModelError, first_line
-from chunker.text.index import Index, Window, window_rows
+from chunker.text.index import Index, Piece, Window, window_rows
 from chunker.text.words import mend
 
 _PARTS_OF_SPEECH = ("NOUN", "PROPN", "VERB", "ADJ", "PRON", "NUM")
 _ELEMENTS = ("NOUN", "PROPN", "NUM")
-_CACHED_SENTENCES = 100_000
 
 # A parsed sentence has a row for each word, with these columns.
 _START, _PARENT, _PART, _ELEMENT, _STRING = range(5)
 
-_parsed: LRUCache[tuple[str, str], Ints] = LRUCache(_CACHED_SENTENCES)
 _lock = Lock()
 
 
@@ -40,7 +37,7 @@ class Syntax:
         rows = window_rows(window)
         numbers, of_token = np.unique(index.sentences.of_token[rows], return_inverse=True)
         pieces = list(map(index.sentence, numbers))
-        tables = self._parse([mend(index.text(piece)) for piece in pieces])
+        tables = self._parse(index, pieces)
 
         word_of, count = np.zeros(len(rows), np.int64), 0
         for number, (piece, table) in enumerate(zip(pieces, tables, strict=True)):
@@ -68,15 +65,17 @@ class Syntax:
     def save(self, folder: Path) -> None:
         pass
 
-    def _parse(self, sentences: list[str]) -> list[Ints]:
+    def _parse(self, index: Index, sentences: list[Piece]) -> list[Ints]:
+        """Parses are kept with the index, and so are forgotten with it."""
+        keys = [(self._parser, piece) for piece in sentences]
         with _lock:
-            known = {text: _parsed.get((self._parser, text)) for text in sentences}
-            if new := [text for text, table in known.items() if table is None]:
+            if new := [key for key in keys if key not in index.notes]:
+                parser, texts = load_parser(self._parser), (mend(index.text(p)) for _, p in new)
                 # A line break would be a word of its own. Each character keeps its offset.
-                spaced = ("".join(" " if c.isspace() else c for c in text) for text in new)
-                for text, parse in zip(new, load_parser(self._parser).pipe(spaced), strict=True):
-                    known[text] = _parsed[self._parser, text] = _table(parse)
-        return [table for text in sentences if (table := known[text]) is not None]
+                spaced = ("".join(" " if c.isspace() else c for c in text) for text in texts)
+                with parser.memory_zone():  # Or else it keeps every word that it has met.
+                    index.notes.update(zip(new, map(_table, parser.pipe(spaced)), strict=True))
+        return [index.notes[key] for key in keys]
 
 
 @cache

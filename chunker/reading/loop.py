@@ -15,18 +15,28 @@ from chunker.reading.episode import Episode, Situation
 from chunker.reading.policies import Policy
 from chunker.reading.read import Read, describe
 from chunker.text.index import Index, IndexCache, Window
+from chunker.text.language import has_english_word
 from chunker.text.sentences import MAX_SENTENCE_TOKENS
 
 BATCH = 64
 """The most windows, beyond one an episode, that are in memory at once."""
 
 
-def check_script(index: Index) -> None:
+def check_language(question: str, index: Index, head: AnswerHead) -> None:
+    """Refuse what the model would answer with confident nonsense."""
     if index.unknown_share > 0.5:
         raise UnaskableError(
             "the text is mostly in a script that this model cannot read: choose a model for its "
             "language with --model, or train one, as for Chinese with `chunker train syntax-graph "
             "--model google-bert/bert-base-chinese --data DATA --out DIR`"
+        )
+    if head.extras.identity or not head.tokenizer.is_english_only:
+        return  # A model that was trained here may have learned another language.
+    languages = index.languages
+    if languages.is_mostly_foreign and not (languages.has_english and has_english_word(question)):
+        raise UnaskableError(
+            "the text is mostly not in English, which is all that this model reads: "
+            "choose a model for its language with --model"
         )
 
 
@@ -45,7 +55,7 @@ class ReadingLoop:
         parsed = Question.parse(question, index, self.head.tokenizer, history)
         if not len(index.word_rows):
             return None
-        check_script(index)
+        check_language(question, index, self.head)
         window, longest = navigator.settings.window, self.head.inputs.longest
         if window + GRID > longest:
             raise InputError(f"a window of {window} tokens does not fit this model's {longest}")

@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from chunker.arrays import Array, Bools, Floats, Ints, softmax
+from chunker.arrays import Array, Bools, Floats, Ints, equal_pairs, softmax
 from chunker.encoder.head import SpanLogits
 from chunker.encoder.labels import KIND, KINDS, Kind
 from chunker.encoder.probes import LogitScale
@@ -13,7 +13,7 @@ from chunker.keywords.search import Search
 from chunker.reading.details import details
 from chunker.reading.spans import choose_spans
 from chunker.text.index import Index, Piece, Window, window_rows
-from chunker.text.tokens import NO_TERM, Mark
+from chunker.text.tokens import Mark
 
 POSITIONS = 12
 """A window's profile has this many relative positions, however long the window is."""
@@ -98,12 +98,12 @@ def describe(search: Search, window: Window, logits: SpanLogits, scale: LogitSca
     profile = np.zeros((POSITIONS, PROFILE_CHANNELS), np.float32)
     np.add.at(profile, positions * POSITIONS // len(rows), channels)
 
-    terms = index.tokens.terms[rows]
-    owners, words = np.nonzero(inside & (terms != NO_TERM))
+    word_positions, word_numbers = equal_pairs(rows, index.word_rows)
+    terms, (owners, words) = index.word_terms[word_numbers], np.nonzero(inside[:, word_positions])
     if (kind := logits.labels.get(KIND, "span")) != "span":
         # Every span then says the same, which is one word that no text has.
         owners, words = np.arange(len(spans)), np.zeros(len(spans), int)
-        terms = np.array([NO_TERM - KINDS.index(cast(Kind, kind))])
+        terms = np.array([-1 - KINDS.index(cast(Kind, kind))])
     chunk = [strength, margin, starts.max() * ends.max(), mass, _log_share(mass), seen]
     return Read(
         window=window,
@@ -125,10 +125,8 @@ def _log_share(share: Floats | np.floating) -> Floats:
 def _matched_terms(search: Search, rows: Ints) -> Floats:
     """(terms, positions): 1 where a term of the question stands."""
     matched = np.zeros((len(search.term_weights), len(rows)), np.float32)
-    if len(search.match_rows):
-        nearest = np.searchsorted(search.match_rows, rows).clip(max=len(search.match_rows) - 1)
-        positions = np.flatnonzero(search.match_rows[nearest] == rows)
-        matched[search.match_terms[nearest[positions]], positions] = 1
+    positions, found = equal_pairs(rows, search.match_rows)
+    matched[search.match_terms[found], positions] = 1
     return matched
 
 

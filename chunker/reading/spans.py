@@ -6,6 +6,7 @@ from chunker.arrays import Bools, Floats, Ints
 from chunker.encoder.head import SpanLogits
 from chunker.text.index import Index
 from chunker.text.tokens import Mark
+from chunker.text.words import BLOB_CHARACTERS
 
 _LIKELIEST, _ELSEWHERE, _WIDENED = 4, 4, 2
 CANDIDATES = _LIKELIEST + _ELSEWHERE + _WIDENED
@@ -48,6 +49,8 @@ def _valid_spans(index: Index, rows: Ints, pieces: Ints) -> Bools:
     is_word = tokens.marked(Mark.WORD)
     words = np.cumsum(is_word, dtype=np.int16)
     holds_a_word = (words - is_word)[:, None] < words  # This also puts the first before the last.
+    gaps = np.append(0, tokens.starts[1:] - tokens.ends[:-1])
+    pieces = pieces + np.cumsum(gaps >= BLOB_CHARACTERS)  # Encoded data was left out there.
     valid: Bools = holds_a_word & opens[:, None] & closes & (pieces[:, None] == pieces)
     return valid
 

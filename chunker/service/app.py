@@ -22,17 +22,21 @@ from chunker.errors import InputError
 from chunker.reader import Reader
 from chunker.result import Result
 from chunker.service.batching import shared
+from chunker.service.cancellation import CancelledError, WeightedSemaphore, raise_if_cancelled
 from chunker.service.guard import Guard
 from chunker.service.handles import Handles
 from chunker.service.limits import DEFAULT_LIMITS, Limits
 from chunker.service.messages import Answered, Asking, Excerpt, HubAsking, Stored, TopK
 from chunker.service.parsing import parse_upload
+from chunker.service.retention import Retention
 from chunker.text.document import Document
 
 _PAGE = Path(__file__).parent / "page"
 _PAGE_POLICY = "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
 _LONGEST_EXCERPT = 100_000
 _SPARE_THREADS = 16
+_NEVER_WAITING_CHARACTERS = 1_000_000
+_CLIENT_LEFT = 499  # As nginx counts it.
 
 
 class _AsciiJson(JSONResponse):
@@ -46,14 +50,17 @@ class Service:
     def __init__(self, reader: Reader, limits: Limits, handles: Handles) -> None:
         head, self._limits, self._handles = reader.loop.head, limits, handles
         self._reader = Reader(replace(head, encoder=shared(head.encoder)), reader.loop.navigator)
+        self._characters = WeightedSemaphore(limits.characters_at_once)
+        self.retention = Retention(handles, self._reader.loop.indexes)
 
     def ask(self, asking: Asking) -> Response:
         """Ask one question or many, of a text or of a document that was sent before."""
         handle = asking.document
         document = self._checked(asking.text or "") if handle is None else self._stored(handle)
         questions = asking.questions or [asking.question or ""]
-        results = self._ask(questions, document, asking.top_k, asking.effort, asking.history)
-        return self._answered(handle or self._handles.put(document), document, results)
+        with self.retention.holding(document):
+            results = self._ask(questions, document, asking.top_k, asking.effort, asking.history)
+            return self._answered(self._kept(document, handle), document, results)
 
     def ask_file(
         self,
@@ -63,12 +70,13 @@ class Service:
         top_k: Annotated[TopK, Form()] = 3,
     ) -> Response:
         """Upload a file and ask of it. Follow-ups go to `/ask`, with the handle."""
-        results = self._ask(question, document := self._parsed(file), top_k, effort)
-        return self._answered(self._handles.put(document), document, results)
+        with self.retention.holding(document := self._parsed(file)):
+            results = self._ask(question, document, top_k, effort)
+            return self._answered(self._kept(document), document, results)
 
     def upload(self, file: UploadFile) -> Stored:
         """Keep a file's text in memory, for later questions."""
-        return _described(self._handles.put(document := self._parsed(file)), document)
+        return _described(self._kept(document := self._parsed(file)), document)
 
     def excerpt(
         self,
@@ -84,11 +92,13 @@ class Service:
     def forget(self, handle: str) -> None:
         """End a handle before it expires."""
         self._handles.drop(handle)
+        self.retention.sweep()
 
     def ask_as_the_hub(self, asking: HubAsking) -> Response:
         """Hugging Face's inference protocol, which its `InferenceClient` speaks."""
         context, given = asking.inputs.context, asking.parameters
-        (result,) = self._ask([asking.inputs.question], self._checked(context), EVERY_CANDIDATE)
+        with self.retention.holding(document := self._checked(context)):
+            (result,) = self._ask([asking.inputs.question], document, EVERY_CANDIDATE)
         found = from_result(result, context, self._reader.loop.head.tokenizer, given.max_answer_len)
         return _AsciiJson(shaped(*found, given.top_k or 1, bool(given.handle_impossible_answer)))
 
@@ -102,9 +112,16 @@ class Service:
     ) -> list[Result]:
         if len(questions) > self._limits.questions:
             raise InputError(f"a request may have at most {self._limits.questions} questions")
-        return self._reader.ask_many(
-            questions, document, top_k=top_k, effort=effort, history=history
-        )
+        size = len(document.text)
+        with self._characters.held(size if size > _NEVER_WAITING_CHARACTERS else 0):
+            return self._reader.ask_many(
+                questions, document, top_k=top_k, effort=effort, history=history
+            )
+
+    def _kept(self, document: Document, handle: str | None = None) -> str:
+        raise_if_cancelled()  # Nobody would know the handle, and so nobody could delete it.
+        self.retention.note(handle := handle or self._handles.put(document), document)
+        return handle
 
     def _checked(self, text: str) -> Document:
         if len(text) > (limit := self._limits.characters):
@@ -141,7 +158,8 @@ def create_app(
         anyio.to_thread.current_default_thread_limiter().total_tokens = (
             limits.requests + _SPARE_THREADS
         )
-        yield
+        with service.retention.sweeping(limits.sweep_seconds):
+            yield
 
     app: FastAPI = FastAPIOffline(title="Chunker", redoc_url=None, lifespan=lifespan)
     service, metrics = (
@@ -165,7 +183,7 @@ def create_app(
     @app.get("/health")
     @app.get("/ready")
     async def probe() -> dict[str, str]:
-        """The model is loaded before the port opens, so a live service is a ready one."""
+        """`/ready` is 503 while the service is full. The model is loaded before the port opens."""
         return {"status": "ok"}
 
     @app.get("/metrics")
@@ -173,6 +191,7 @@ def create_app(
         content = prometheus_client.generate_latest(metrics)
         return Response(content, media_type=prometheus_client.CONTENT_TYPE_LATEST)
 
+    app.add_exception_handler(CancelledError, lambda *_: Response(status_code=_CLIENT_LEFT))
     app.exception_handler(InputError)(_refuse)
     app.exception_handler(RequestValidationError)(_refuse)
     return app

@@ -1,6 +1,5 @@
 """Let concurrent requests share one encoder."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
@@ -8,6 +7,8 @@ from threading import Thread, get_ident
 
 from chunker.encoder.onnx_encoder import OnnxEncoder
 from chunker.encoder.protocol import Encoder, Output
+from chunker.runtime import usable_cores
+from chunker.service.cancellation import raise_if_cancelled
 from chunker.text.tokenizer import EncoderInput
 
 _TURN = 32
@@ -23,15 +24,19 @@ class TakingTurns:
 
     def __init__(self, encoder: OnnxEncoder) -> None:
         self._on_all_cores, self._on_one_core = encoder, OnnxEncoder(encoder.file, threads=1)
-        self._cores = ThreadPoolExecutor(encoder.threads or os.cpu_count(), "encoder")
+        self._cores = ThreadPoolExecutor(encoder.threads or usable_cores(), "encoder")
         self._callers: set[int] = set()
 
     def read(self, inputs: Sequence[EncoderInput]) -> list[Output]:
         self._callers.add(caller := get_ident())
         try:
-            return [self._cores.submit(self._read, one).result() for one in inputs]
+            return list(map(self._in_turn, inputs))
         finally:
             self._callers.remove(caller)
+
+    def _in_turn(self, one: EncoderInput) -> Output:
+        raise_if_cancelled()
+        return self._cores.submit(self._read, one).result()
 
     def _read(self, one: EncoderInput) -> Output:
         """All cores give a lone caller its answer soonest. One each gives many callers more."""
@@ -51,6 +56,7 @@ class BatchingEncoder:
     def read(self, inputs: Sequence[EncoderInput]) -> list[Output]:
         outputs: list[Output] = []
         for first in range(0, len(inputs), _TURN):
+            raise_if_cancelled()
             reply: Future[list[Output]] = Future()
             self._waiting.put((inputs[first : first + _TURN], reply))
             outputs += reply.result()
@@ -58,14 +64,17 @@ class BatchingEncoder:
 
     def _serve(self) -> None:
         while True:
-            turns = [self._waiting.get()]
-            turns += [self._waiting.get() for _ in range(self._waiting.qsize())]
-            try:
-                outputs = iter(self._encoder.read([one for inputs, _ in turns for one in inputs]))
-                replies = [[next(outputs) for _ in inputs] for inputs, _ in turns]
-            except Exception as error:  # It is raised in each caller, and the thread goes on.
-                for _, reply in turns:
-                    reply.set_exception(error)
-            else:
-                for (_, reply), own in zip(turns, replies, strict=True):
-                    reply.set_result(own)
+            self._read_a_batch()  # In a frame of its own, so that no window outlives its request.
+
+    def _read_a_batch(self) -> None:
+        turns = [self._waiting.get()]
+        turns += [self._waiting.get() for _ in range(self._waiting.qsize())]
+        try:
+            outputs = iter(self._encoder.read([one for inputs, _ in turns for one in inputs]))
+            replies = [[next(outputs) for _ in inputs] for inputs, _ in turns]
+        except Exception as error:  # It is raised in each caller, and the thread goes on.
+            for _, reply in turns:
+                reply.set_exception(error)
+        else:
+            for (_, reply), own in zip(turns, replies, strict=True):
+                reply.set_result(own)

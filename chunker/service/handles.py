@@ -1,6 +1,7 @@
 """Documents in bounded memory, under handles that cannot be guessed and that expire."""
 
 import secrets
+from collections.abc import Iterable
 from threading import Lock
 
 from cachetools import TTLCache
@@ -34,3 +35,9 @@ class Handles:
     def drop(self, handle: str) -> None:
         with self._lock:
             self._documents.pop(handle, None)
+
+    def ended(self, handles: Iterable[str]) -> list[str]:
+        """Those that are no longer kept. This also lets go of every expired document."""
+        with self._lock:
+            self._documents.expire()
+            return [handle for handle in handles if handle not in self._documents]

@@ -1,20 +1,22 @@
 """Parse an upload in a process of its own, so that a hang or a crash fails that request alone."""
 
 import json
-import os
-import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict
 from pathlib import Path
-from threading import BoundedSemaphore
+from subprocess import DEVNULL, PIPE, Popen
 
 from chunker.errors import InputError
 from chunker.formats.extraction import Extract, UnreadableError, extract, is_plain_text
+from chunker.runtime import usable_cores
+from chunker.service.cancellation import POLL_SECONDS, WeightedSemaphore, raise_if_cancelled
 from chunker.text.document import Document
 
 COMMAND = [sys.executable, "-P", "-m", __name__]
 
-_parsers = BoundedSemaphore(os.cpu_count() or 1)
+_parsers = WeightedSemaphore(usable_cores())
 
 
 def parse_upload(content: bytes, name: str, seconds: float) -> Document:
@@ -31,16 +33,22 @@ def parse_upload(content: bytes, name: str, seconds: float) -> Document:
 
 
 def _apart(content: bytes, suffix: str, seconds: float) -> Extract:
-    try:
-        with _parsers:
-            done = subprocess.run(
-                [*COMMAND, suffix], input=content, capture_output=True, timeout=seconds
-            )
-    except subprocess.TimeoutExpired:
-        raise UnreadableError(f"took over the limit of {seconds:g} seconds to parse") from None
-    if done.returncode:
+    with (
+        _parsers.held(),
+        Popen([*COMMAND, suffix], stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as parser,
+        ThreadPoolExecutor(1) as helper,
+    ):
+        output, deadline = helper.submit(parser.communicate, content), time.monotonic() + seconds
+        try:
+            while not wait([output], POLL_SECONDS).done:
+                raise_if_cancelled()
+                if time.monotonic() > deadline:
+                    raise UnreadableError(f"took over the limit of {seconds:g} seconds to parse")
+        finally:
+            parser.kill()
+    if parser.returncode:
         raise UnreadableError("crashed its parser, and is probably damaged")
-    if isinstance(found := json.loads(done.stdout), str):
+    if isinstance(found := json.loads(output.result()[0]), str):
         raise UnreadableError(found)
     return Extract.from_json(found)
 

@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from threading import Lock
 from typing import NamedTuple
 
@@ -10,9 +11,10 @@ import numpy as np
 from cachetools import LRUCache
 
 from chunker.arrays import Ints
+from chunker.text.language import ENGLISH_TERMS, Languages
 from chunker.text.sentences import Sentences
 from chunker.text.tokenizer import Tokenizer
-from chunker.text.tokens import NO_TERM, Mark, tokenize
+from chunker.text.tokens import Mark, tokenize
 
 CACHED_TOKENS = 12_000_000
 """About 400 MB of indexes, which holds the largest document allowed."""
@@ -21,6 +23,7 @@ STREAMING_TOKENS = 300_000
 """Enough for a pass over a data set, which is done with each document before the next."""
 
 _ENTRY_OVERHEAD_TOKENS = 500
+_STRETCHES, _STRETCH = 24, 128
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -51,22 +54,35 @@ class Index:
 
     def __init__(self, texts: tuple[str, ...], tokenizer: Tokenizer) -> None:
         self.texts = texts
-        self.tokens, self.bounds, self._term_ids = tokenize(texts, tokenizer)
-        self.sentences = Sentences(self.tokens)
+        self.tokens, words, self.bounds, self._term_ids = tokenize(texts, tokenizer)
+        self.sentences = Sentences(self.tokens, self.bounds)
         self.terms = sorted(self._term_ids)
         self.terms_by_id = list(self._term_ids)
-        self.word_rows = np.flatnonzero(self.tokens.terms != NO_TERM).astype(np.int32)
-        """The first token of each word."""
+        self.word_rows, self.word_terms = words
+        """For each word: the token that it starts in, and its term's id."""
         self.unknown_share = self.tokens.marked(Mark.UNKNOWN).sum() / max(len(self.word_rows), 1)
         """The share of words that start with a letter which the tokenizer does not have."""
         self.notes: dict[object, Ints] = {}
-        """Tables with a row for each token, which annotators make once and keep here."""
+        """Tables that annotators make once and keep here."""
         self._line_starts: dict[int, Ints] = {}
-        word_terms = self.tokens.terms[self.word_rows]
-        self._postings = np.argsort(word_terms, kind="stable").astype(np.int32)
+        self._postings = np.argsort(self.word_terms, kind="stable").astype(np.int32)
         self._first_posting = np.searchsorted(
-            word_terms[self._postings], np.arange(len(self.terms) + 1)
+            self.word_terms[self._postings], np.arange(len(self.terms) + 1, dtype=np.int32)
         )
+
+    @cached_property
+    def languages(self) -> Languages:
+        """Names, numbers and headings say nothing of a language, so plain words decide."""
+        plain = int(self.tokens.marked(Mark.LOWER).sum())
+        english = sum(len(self.occurrences(term)) for term in ENGLISH_TERMS)
+        return Languages.of(plain, english, self._stretches())
+
+    def _stretches(self) -> Iterator[str]:
+        """Of text, evenly spread."""
+        for start in range(0, len(self.tokens), max(len(self.tokens) // _STRETCHES, _STRETCH)):
+            document = self.document_at(start)
+            end = min(start + _STRETCH, int(self.bounds[document + 1]))
+            yield self.text(Piece(document, start, end))
 
     def occurrences(self, term: str) -> Ints:
         """The numbers of the words that match `term`, in order."""
@@ -139,3 +155,13 @@ class IndexCache:
             with self._lock:
                 self._indexes[texts] = index
         return index
+
+    def keep_only(self, is_wanted: Callable[[tuple[str, ...]], bool]) -> bool:
+        """Forget all other texts. Returns whether there were any."""
+        with self._lock:
+            unwanted = [texts for texts in self._indexes if not is_wanted(texts)]
+            for texts in unwanted:
+                del self._indexes[texts]
+        if unwanted:
+            self.tokenizer.clear_cache()
+        return bool(unwanted)

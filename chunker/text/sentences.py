@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from chunker.arrays import Floats
+from chunker.arrays import Floats, Ints, highest
 from chunker.text.tokens import Mark, Tokens
 
 MAX_SENTENCE_TOKENS = 64
 """Longer stretches, such as tables and lists, are cut into equal parts."""
 
 MAX_HEADING_TOKENS = 20
+_MANY_SENTENCES, _SHORTEST_MEAN = 50_000, 16
 _COUNTED = (Mark.CAPITAL, Mark.NUMBER, Mark.YEAR, Mark.MONTH, Mark.CAUSE)
 SENTENCE_FEATURES = len(_COUNTED) + 8
 
@@ -16,13 +17,14 @@ SENTENCE_FEATURES = len(_COUNTED) + 8
 class Sentences:
     """Sentence `i` is tokens `edges[i]` to `edges[i + 1]`. Other arrays have one row a sentence."""
 
-    def __init__(self, tokens: Tokens) -> None:
+    def __init__(self, tokens: Tokens, bounds: Ints) -> None:
+        """`bounds` are the rows between which each document lies."""
         opens_paragraph, closes = (
             tokens.marked(Mark.PARAGRAPH_START),
             tokens.marked(Mark.SENTENCE_END),
         )
         opens = opens_paragraph | (np.roll(closes, 1) & ~tokens.marked(Mark.LOWER))
-        whole = np.append(np.flatnonzero(opens), len(tokens))
+        whole = np.append(_thinned(np.flatnonzero(opens), bounds), len(tokens))
         parts = np.concatenate([[0], np.cumsum(-(-np.diff(whole) // MAX_SENTENCE_TOKENS))])
         self.edges = np.interp(np.arange(parts[-1] + 1), parts, whole).round().astype(np.int32)
 
@@ -46,3 +48,14 @@ class Sentences:
 
     def __len__(self) -> int:
         return len(self.edges) - 1
+
+
+def _thinned(starts: Ints, bounds: Ints) -> Ints:
+    """A search costs by the sentence, so in a huge list of short ones the shortest are joined."""
+    tokens = int(bounds[-1])
+    most = max(_MANY_SENTENCES, tokens // _SHORTEST_MEAN)
+    if len(starts) <= most:
+        return starts
+    lengths = np.diff(starts, append=tokens).astype(np.float32)
+    beside = np.maximum(lengths, np.append(np.inf, lengths[:-1]))
+    return np.union1d(starts[highest(beside, most)], bounds[bounds < tokens])

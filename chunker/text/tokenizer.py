@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from chunker.arrays import Ints
 from chunker.text.words import INVISIBLE
 
 _PART = re.compile(r".{1,1000}[^ ]*", re.DOTALL)
+_ENGLISH = "the old bridge was rebuilt after a winter storm and most of the stone came by boat"
+_FOREIGN = "die Regierung hat gestern beschlossen nous avons toujours beaucoup porque quedan muchas"
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,17 @@ class Tokenizer:
                 table[first : first + len(rows)] = rows
         type_ids = np.concatenate(types, dtype=np.int64)
         return EncoderInput(ids, type_ids, slice(start, start + len(text)), table)
+
+    @cached_property
+    def is_english_only(self) -> bool:
+        """It has English words whole, and must spell out those of other large languages."""
+        english, foreign = (len(self.encode(s)[0]) / len(s.split()) for s in (_ENGLISH, _FOREIGN))
+        return english < 1.15 and foreign > 2
+
+    def clear_cache(self) -> None:
+        """Some kinds of tokenizer remember the words that they have met."""
+        if clear := getattr(self._backend.model, "_clear_cache", None):
+            clear()
 
     def vocabulary(self) -> list[str]:
         """Each token's text, by id, as it would read after another word."""

@@ -6,19 +6,33 @@ words, however the file was wrapped.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntFlag
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import regex
 
-from chunker.arrays import Bools, Ints
+from chunker.arrays import Bools, Ints, ranges
 from chunker.text.tokenizer import Tokenizer
-from chunker.text.words import PAUSE, SENTENCE_END, WORD, mend, to_terms
+from chunker.text.words import (
+    BLOB_CHARACTERS,
+    BLOB_LINE_CHARACTERS,
+    BLOB_LINES,
+    PAUSE,
+    SENTENCE_END,
+    WORD,
+    mend,
+    to_terms,
+    without_blobs,
+)
 
-NO_TERM = -1
+_GROUP_CHARACTERS = 200_000
+"""Forms are analysed in groups of about this size, since the tokenizer's own records are large."""
 
+_LONGEST_FORM = 10_000
 _SPACE = re.compile(r"(\s+)")
 _BLANK_LINE = re.compile(r"\n\s*[\r\n]|\r[^\S\n]*\r|[\f\u2029]")
 _YEAR = re.compile(r"(1\d|20)\d\ds?")
@@ -56,7 +70,6 @@ class Tokens:
     ids: Ints
     starts: Ints
     ends: Ints
-    terms: Ints
     marks: Ints
 
     def __len__(self) -> int:
@@ -69,31 +82,60 @@ class Tokens:
         return (self.marks & int(mark)).astype(bool)
 
 
-def tokenize(texts: Sequence[str], tokenizer: Tokenizer) -> tuple[Tokens, Ints, dict[str, int]]:
-    """The texts' tokens end to end, the rows between which each text lies, and the terms' ids."""
-    form_ids: dict[str, int] = {}
+class Words(NamedTuple):
+    """One row a word. A token may hold several, as SentencePiece's do in Chinese."""
+
+    rows: Ints
+    """The token that it starts in."""
+    terms: Ints
+
+
+class _Analysis(NamedTuple):
+    """The tokens and words of forms, end to end. Offsets and rows count from a form's start."""
+
+    tokens: Tokens
+    words: Words
+    token_counts: Ints
+    word_counts: Ints
+
+
+def tokenize(
+    texts: Sequence[str], tokenizer: Tokenizer
+) -> tuple[Tokens, Words, Ints, dict[str, int]]:
+    """The texts' tokens and words, the rows between which each text lies, and the terms' ids."""
+    form_ids, term_ids = dict[str, int](), dict[str, int]()
     splits = [_split(text, form_ids) for text in texts]
-    table, first_rows, term_ids = _analyse(list(form_ids), tokenizer)
+    known = _joined([_analyse(group, tokenizer, term_ids) for group in _groups(list(form_ids))])
     forms, offsets, opens_paragraph = (np.concatenate(part) for part in zip(*splits, strict=True))
 
-    counts = np.diff(first_rows)[forms]
-    edges = np.concatenate([[0], np.cumsum(counts)])
-    tokens = table[np.repeat(first_rows[forms] - edges[:-1], counts) + np.arange(edges[-1])]
-    shift = np.repeat(offsets, counts)
+    def rows_of_forms(counts: Ints) -> Ints:
+        return ranges((np.cumsum(counts, dtype=np.int32) - counts)[forms], counts[forms])
+
+    counts = known.token_counts[forms]
+    edges = np.append(np.int32(0), np.cumsum(counts, dtype=np.int32))
+    tokens, shift = known.tokens[rows_of_forms(known.token_counts)], np.repeat(offsets, counts)
     tokens.starts[:] += shift
     tokens.ends[:] += shift
     openers = edges[:-1][opens_paragraph]
     tokens.marks[openers[openers < len(tokens)]] |= Mark.PARAGRAPH_START.value
-    return tokens, edges[np.cumsum([0, *(len(split[0]) for split in splits)])], term_ids
+
+    chosen = rows_of_forms(known.word_counts)
+    rows = known.words.rows[chosen] + np.repeat(edges[:-1], known.word_counts[forms])
+    bounds = edges[np.cumsum([0, *(len(split[0]) for split in splits)])].astype(np.int64)
+    return tokens, Words(rows, known.words.terms[chosen]), bounds, term_ids
 
 
 def _split(text: str, form_ids: dict[str, int]) -> tuple[Ints, Ints, Bools]:
     """For each run of non-space characters: its form, its offset, whether it opens a paragraph."""
-    parts = _SPACE.split(mend(text))
+    parts = _SPACE.split(text := mend(text))
+    lengths = np.fromiter(map(len, parts), np.int32, len(parts))
+    if _may_hold_blobs(lengths[::2]):
+        parts = _SPACE.split(without_blobs(text))
+        parts = list(_cut(parts)) if max(map(len, parts[::2])) > _LONGEST_FORM else parts
+        lengths = np.fromiter(map(len, parts), np.int32, len(parts))
     runs, spaces = parts[::2], parts[1::2]
     for form in dict.fromkeys(runs):
         form_ids.setdefault(form, len(form_ids))
-    lengths = np.fromiter(map(len, parts), np.int32, len(parts))
     is_break = {space: bool(_BLANK_LINE.search(space)) for space in set(spaces)}
     return (
         np.fromiter(map(form_ids.__getitem__, runs), np.int32, len(runs)),
@@ -102,8 +144,38 @@ def _split(text: str, form_ids: dict[str, int]) -> tuple[Ints, Ints, Bools]:
     )
 
 
-def _analyse(forms: list[str], tokenizer: Tokenizer) -> tuple[Tokens, Ints, dict[str, int]]:
-    """The tokens of all forms, with offsets inside the form, and each form's first row."""
+def _may_hold_blobs(run_lengths: Ints) -> bool:
+    """This spares most texts the search for them."""
+    long, reach = np.flatnonzero(run_lengths >= BLOB_LINE_CHARACTERS), BLOB_LINES - 1
+    in_a_row = long[reach:] - long[:-reach] == reach
+    return bool(in_a_row.any() or run_lengths.max() >= BLOB_CHARACTERS)
+
+
+def _cut(parts: list[str]) -> Iterator[str]:
+    """Runs and spaces in turn, with an empty space wherever a run is too long."""
+    for number, part in enumerate(parts):
+        step = len(part) + 1 if number % 2 else _LONGEST_FORM
+        yield part[:step]
+        for start in range(step, len(part), step):
+            yield from ("", part[start : start + step])
+
+
+def _groups(forms: list[str]) -> Iterator[list[str]]:
+    ends = np.cumsum(np.fromiter(map(len, forms), np.int32, len(forms)) + 1)
+    cuts = np.flatnonzero(np.diff(ends // _GROUP_CHARACTERS)) + 1
+    return (forms[first:last] for first, last in pairwise([0, *cuts, len(forms)]))
+
+
+def _joined(groups: list[_Analysis]) -> _Analysis:
+    tokens, words, *counts = zip(*groups, strict=True)
+    return _Analysis(
+        Tokens(*map(np.concatenate, zip(*(vars(t).values() for t in tokens), strict=True))),
+        Words(*map(np.concatenate, zip(*words, strict=True))),
+        *map(np.concatenate, counts),
+    )
+
+
+def _analyse(forms: list[str], tokenizer: Tokenizer, term_ids: dict[str, int]) -> _Analysis:
     joined = "".join(f" {form}" for form in forms if form)
     lengths = np.fromiter(map(len, forms), np.int32, len(forms))
     form_ends = np.cumsum(lengths + (lengths > 0))
@@ -121,15 +193,22 @@ def _analyse(forms: list[str], tokenizer: Tokenizer) -> tuple[Tokens, Ints, dict
         ids=ids,
         starts=(starts - form_starts[owner]).astype(np.int32),
         ends=(ends - form_starts[owner]).astype(np.int32),
-        terms=np.full(len(ids), NO_TERM, np.int32),
         marks=np.zeros(len(ids), np.int16),
     )
-    term_ids = _mark(table, joined, starts, tokenizer.unknown_id) if len(ids) else {}
-    return table, np.searchsorted(owner, np.arange(len(forms) + 1)), term_ids
+    rows, words = _mark(table, joined, starts, tokenizer.unknown_id) if len(ids) else (ids, [])
+    terms = [term_ids.setdefault(term, len(term_ids)) for term in to_terms(words)]
+    own_rows = rows - np.searchsorted(owner, owner[rows])
+    return _Analysis(
+        table,
+        Words(own_rows.astype(np.int32), np.array(terms, np.int32)),
+        *(np.bincount(of, minlength=len(forms)).astype(np.int32) for of in (owner, owner[rows])),
+    )
 
 
-def _mark(table: Tokens, joined: str, starts: Ints, unknown_id: int | None) -> dict[str, int]:
-    """Fill in the table's terms and marks. `starts` are its tokens' offsets in `joined`."""
+def _mark(
+    table: Tokens, joined: str, starts: Ints, unknown_id: int | None
+) -> tuple[Ints, list[str]]:
+    """Mark the tokens, which are at `starts` in `joined`. Returns the words, after their rows."""
 
     def token_at(offsets: Ints) -> Ints:
         return (np.searchsorted(starts, offsets, side="right") - 1).clip(min=0)
@@ -141,8 +220,6 @@ def _mark(table: Tokens, joined: str, starts: Ints, unknown_id: int | None) -> d
     # Byte-level tokenizers give several tokens one offset: a word's marks go on the first.
     last_pieces = token_at(word_starts)
     rows = np.searchsorted(starts, starts[last_pieces])
-    term_ids: dict[str, int] = {}
-    table.terms[rows] = [term_ids.setdefault(term, len(term_ids)) for term in to_terms(words)]
     table.marks[rows] = [_shape(word) for word in words]
     unknown = (last_pieces > rows) | (table.ids[rows] == unknown_id)
     table.marks[rows[unknown]] |= Mark.UNKNOWN.value
@@ -152,7 +229,7 @@ def _mark(table: Tokens, joined: str, starts: Ints, unknown_id: int | None) -> d
     for pattern, mark in ((SENTENCE_END, Mark.SENTENCE_END), (PAUSE, Mark.PAUSE)):
         offsets = np.array([match.end() - 1 for match in pattern.finditer(joined)], np.int32)
         table.marks[token_at(offsets)] |= mark.value
-    return term_ids
+    return rows, words
 
 
 _LOWER, _CAPITAL, _NUMBER = (int(Mark.WORD | m) for m in (Mark.LOWER, Mark.CAPITAL, Mark.NUMBER))

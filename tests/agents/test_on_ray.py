@@ -1,7 +1,6 @@
 """`chunker train` on real Ray, in processes of its own."""
 
 import os
-import secrets
 import shutil
 import signal
 import subprocess
@@ -18,6 +17,7 @@ from safetensors.torch import load_file
 
 from chunker_agents.recipes import load_recipe
 from chunker_agents.training import train
+from tests.clusters import TAKING_GPUS_FOR_CUDA, on_cluster
 from tests.toys import unexported_reader
 from tests.tracing import assert_on_loopback_alone, tracer
 
@@ -25,16 +25,6 @@ CHUNKER = Path(sys.executable).with_name("chunker")
 JOINT = {"steps": 3, "warm_up_share": 0.4, "batch": 4, "micro_batch": 1, "frozen_layers": 0}
 JOINT |= {"evaluations": 1, "mixed_precision": "false"}
 STRIDES = {"actions": "strides", "policy_only": "true"}
-TWO_NODES = """
-import sys
-from ray.cluster_utils import Cluster
-
-cluster = Cluster(initialize_head=True, head_node_args={"num_cpus": 1, "include_dashboard": False})
-cluster.add_node(num_cpus=2)
-print(cluster.address, flush=True)
-sys.stdin.read()
-cluster.shutdown()
-"""
 
 needs_strace = pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 
@@ -44,10 +34,10 @@ def start(tiny_head, tiny_checkpoint, four_questions, tmp_path):
     """Starts a run into `tmp_path / "out"`, and ends whatever is left of it after the test."""
     runs = []
 
-    def start(recipe, settings, *options, traced=False, environment=None):
+    def start(recipe, settings, *options, traced=False, environment=None, program=(CHUNKER,)):
         command = [
             *tracer(tmp_path / "trace") * traced,
-            CHUNKER,
+            *program,
             "train",
             recipe,
             "--data",
@@ -160,20 +150,6 @@ def test_ctrl_c_leaves_no_ray_process(start, tmp_path):
     assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    """Its address, its nodes' own cache, and the settings that keep a driver on loopback too."""
-    home = tmp_path_factory.mktemp("home")
-    (home / "ray_bootstrap_config.yaml").write_text("{}")
-    loopback = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
-    loopback |= {"RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:1", "GLOO_SOCKET_IFNAME": "lo"}
-    loopback |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
-    environment = os.environ | loopback | {"HOME": str(home), "CHUNKER_CACHE": str(home / "cache")}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", TWO_NODES], env=environment, **pipes) as nodes:
-        yield nodes.stdout.readline().strip(), home / "cache", loopback
-
-
 def test_a_cluster_of_two_nodes_trains_a_policy(start, cluster, tmp_path):
     address, cache, loopback = cluster
     options = [
@@ -190,6 +166,19 @@ def test_a_cluster_of_two_nodes_trains_a_policy(start, cluster, tmp_path):
     assert list(cache.glob("parcels/*/policy.onnx"))  # The other node was sent the model.
     assert (tmp_path / "kept").is_dir()
     assert (tmp_path / "out" / "chunker.json").is_file()
+
+
+def test_heads_take_only_free_gpus_and_leave_the_cpus_to_workers(start, cluster):
+    address, _, loopback = cluster
+    squatter = "ray.remote(num_gpus=1, num_cpus=0)(type('Squatter', (), {'ready': lambda _: 1}))"
+    named = "options(name='other', namespace='others', lifetime='detached')"
+    on_cluster(cluster, f"ray.get({squatter}.{named}.remote().ready.remote())")
+    options = ["--ray-address", address, "--workers", "4"]
+    settings = {"steps": 300, "policy_only": "true"}
+    assert_finishes(
+        start("policy", settings, *options, environment=loopback, program=TAKING_GPUS_FOR_CUDA)
+    )
+    on_cluster(cluster, "ray.kill(ray.get_actor('other', 'others'))")
 
 
 def test_a_cluster_of_two_nodes_trains_jointly(

@@ -1,44 +1,18 @@
-import os
 import shutil
-import signal
 import socket
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import httpx
 import psutil
 import pytest
 
-from tests.scripts.running import CHUNKER, assert_refused, chunker
+from tests.scripts.running import assert_refused, chunker, serving
 from tests.toys import fill
 from tests.tracing import assert_on_loopback_alone, tracer
 
 pytestmark = pytest.mark.usefixtures("reader")
-
-
-@contextmanager
-def serving(*options, under=()):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [*under, CHUNKER, "serve", "--port", str(port), *options]
-    process = psutil.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, process_group=0
-    )
-    try:
-        said = ""
-        while "Serving on" not in said:
-            said += (line := process.stdout.readline())
-            assert line, said
-        retrying = httpx.HTTPTransport(retries=6)
-        yield (
-            process,
-            httpx.Client(base_url=f"http://127.0.0.1:{port}", transport=retrying, timeout=300),
-        )
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
 
 
 def test_another_address_needs_a_token():
@@ -85,3 +59,14 @@ def test_a_killed_replica_is_replaced_while_the_other_answers(tmp_path):
         process.children()[0].terminate()
         assert process.wait(120) == 0
     assert_on_loopback_alone(tmp_path / "trace")
+
+
+def test_a_half_sent_upload_does_not_hold_up_the_shutdown():
+    with serving() as (process, client):
+        client.get("/health")
+        with socket.create_connection(("127.0.0.1", client.base_url.port)) as stalled:
+            stalled.sendall(b"POST /ask HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
+            client.get("/health")
+            process.terminate()
+            assert stalled.recv(99).startswith(b"HTTP/1.1 408")
+            assert process.stdout.read() == ""

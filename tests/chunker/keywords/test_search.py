@@ -101,6 +101,6 @@ def test_the_word_scorer_moves_probability_only_within_its_shortlist(reader, lig
     assert 1 < np.count_nonzero(closer != plain) <= SENTENCES
 
 
-def test_a_word_that_shares_its_token_with_the_next_is_left_out_of_the_lexicon(tiny_head):
+def test_a_word_that_shares_its_token_with_the_next_is_in_the_lexicon(tiny_head):
     index = Index(("hay ひら",), tiny_head.tokenizer)  # Both kana are in one unknown token.
-    assert Lexicon.build([index] * 3, {}).rarities.keys() == {"hay", "ら"}
+    assert Lexicon.build([index] * 3, {}).rarities.keys() == {"hay", "ひ", "ら"}

@@ -149,10 +149,12 @@ def test_waiting_requests_share_a_batch_and_overload_passes(serve, reader):
         waiting = [pool.submit(client.post, "/ask", json=WON) for _ in range(6)]
         wait_until_under_way(client, 6)
         busy = client.post("/ask", json=WON)
+        probes = [client.get(path).status_code for path in ("/health", "/ready")]
         gate.opened.set()
     assert (busy.status_code, busy.headers["retry-after"]) == (503, "1")
     assert [answer(request.result()) for request in waiting] == ["Ida"] * 6
     assert len(gate.batches) < 6
+    assert (probes, client.get("/ready").status_code) == ([200, 503], 200)
     assert answer(client.post("/ask", json=WON)) == "Ida"
 
 

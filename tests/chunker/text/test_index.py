@@ -1,3 +1,6 @@
+import base64
+import json
+import random
 import textwrap
 import unicodedata
 from itertools import pairwise
@@ -7,8 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chunker.text import tokens
 from chunker.text.index import Index, IndexCache, Piece
 from chunker.text.sentences import MAX_SENTENCE_TOKENS
+from chunker.text.words import WORD, to_terms
 
 CLEAN = "Zoë filed the final report in the café. Her colleague signed it.\n\nNobody objected."
 
@@ -50,10 +55,10 @@ def test_the_way_a_text_was_saved_changes_nothing_but_offsets(tokenizer, saved):
 def test_offsets_are_ordered_and_inside_their_text(tokenizer, texts):
     index = Index(tuple(texts), tokenizer)
     for text, (first, last) in zip(texts, pairwise(index.bounds), strict=True):
-        tokens = index.tokens[first:last]
-        assert (np.diff(tokens.starts) >= 0).all()
-        assert ((tokens.starts >= 0) & (tokens.starts < tokens.ends)).all()
-        assert (tokens.ends <= len(text)).all()
+        own = index.tokens[first:last]
+        assert (np.diff(own.starts) >= 0).all()
+        assert ((own.starts >= 0) & (own.starts < own.ends)).all()
+        assert (own.ends <= len(text)).all()
     assert set(index.bounds) <= set(index.sentences.edges)
 
 
@@ -101,3 +106,44 @@ def test_lines_count_from_one_in_each_document(tiny_head, line_end):
 def test_words_encoded_in_parts_give_the_tokens_of_the_whole(tokenizer, words):
     text = "".join(f" {word}" for word in words) * 150
     np.testing.assert_array_equal(tokenizer.encode_words(text), tokenizer.encode(text))
+
+
+BLOB = random.Random(0).randbytes(30_000)
+
+
+@pytest.mark.parametrize(
+    "encoded",
+    [
+        base64.b64encode(BLOB).decode(),
+        base64.urlsafe_b64encode(BLOB).decode(),
+        base64.encodebytes(BLOB[: 57 * 500]).decode().replace("\n", "\r\n  "),
+        json.dumps(base64.encodebytes(BLOB).decode())[1:-1],
+        BLOB.hex(),
+    ],
+    ids=["base64", "for addresses", "wrapped", "in JSON", "hex"],
+)
+def test_encoded_data_is_left_out_and_a_checksum_is_not(tokenizer, encoded):
+    before, after = f"Its sum is {BLOB[:64].hex()} ![a](data:image/png;base64,", ") Ida won."
+    index = Index((before + encoded + after,), tokenizer)
+    assert len(index.tokens) < 200
+    assert sentences(index)[-1] == after
+    assert len(index.occurrences(BLOB[:64].hex())) == 1
+
+
+def test_groups_of_forms_and_cut_runs_lose_no_word(tokenizer, monkeypatch, lighthouse):
+    text = lighthouse.read_text() + " " + "1,2;" * 6000
+    whole = Index((text,), tokenizer)
+    monkeypatch.setattr(tokens, "_GROUP_CHARACTERS", 100)
+    grouped = Index((text,), tokenizer)
+    np.testing.assert_equal(vars(grouped.tokens), vars(whole.tokens))
+    assert [grouped.terms_by_id[term] for term in grouped.word_terms] == to_terms(
+        WORD.findall(text)
+    )
+    np.testing.assert_equal(grouped.word_rows, whole.word_rows)
+
+
+def test_a_huge_list_has_no_more_sentences_than_prose_and_keeps_its_real_ones(tokenizer):
+    real = "Ida won the cup in May."
+    index = Index(("a\n\n" * 200_000 + f"{real}\n\nb\n\nc", "d"), tokenizer)
+    assert len(index.sentences) < 55_000
+    assert sentences(index)[-3:] == [real, "b\n\nc", "d"]
