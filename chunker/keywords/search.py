@@ -22,6 +22,9 @@ from chunker.text.index import Index, Piece, Window
 
 KEYWORD_FEATURES = len(KINDS) + 7
 
+_SENTENCES_AT_ONCE = 16_384
+"""ONNX Runtime never gives back the memory that its largest input took."""
+
 T = TypeVar("T")
 
 
@@ -35,13 +38,16 @@ class Scorers:
 
     def score_sentences(self, question: Question, index: Index) -> tuple[Matches, Floats]:
         matches = match(question, index, self.lexicon)
-        (scores,) = self.sentences(
-            channels=matches.channels[None],
-            terms=matches.term_features[None],
-            sentences=index.sentences.features[None],
-            kinds=question.kinds[None],
-        )
-        return matches, scores[0]
+        scores = [
+            self.sentences(
+                channels=matches.channels[None, :, :, first : first + _SENTENCES_AT_ONCE],
+                terms=matches.term_features[None],
+                sentences=index.sentences.features[None, first : first + _SENTENCES_AT_ONCE],
+                kinds=question.kinds[None],
+            )[0][0]
+            for first in range(0, len(index.sentences), _SENTENCES_AT_ONCE)
+        ]
+        return matches, np.concatenate(scores)
 
 
 class _Ranking(Generic[T]):

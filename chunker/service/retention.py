@@ -1,7 +1,9 @@
 """Keep a document's index only while the document has a handle, or is being asked."""
 
+import ctypes
 import gc
 import logging
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Lock, Thread
@@ -18,6 +20,7 @@ class Retention:
 
     def __init__(self, handles: Handles, indexes: IndexCache) -> None:
         self._handles, self._indexes, self._lock = handles, indexes, Lock()
+        self._has_garbage = False
         self._holders: dict[object, int] = {}
         """The hash of the text that each handle, and each request under way, holds."""
 
@@ -35,8 +38,7 @@ class Retention:
             with self._lock:
                 del self._holders[request]
 
-    def sweep(self) -> bool:
-        """Whether anything was let go."""
+    def sweep(self) -> None:
         with self._lock:
             handles = [holder for holder in self._holders if isinstance(holder, str)]
         ended = self._handles.ended(handles)
@@ -44,7 +46,8 @@ class Retention:
             for handle in ended:
                 self._holders.pop(handle, None)
             held = set(self._holders.values())
-            return self._indexes.keep_only(lambda texts: hash(texts[0]) in held) or bool(ended)
+            if self._indexes.keep_only(lambda texts: hash(texts[0]) in held) or ended:
+                self._has_garbage = True
 
     @contextmanager
     def sweeping(self, seconds: float) -> Iterator[None]:
@@ -53,10 +56,12 @@ class Retention:
         def repeat() -> None:
             while not stopped.wait(seconds):
                 try:
-                    if self.sweep():
-                        gc.collect()  # A failed request's traceback may still hold the text.
+                    self.sweep()
                 except Exception as error:  # On Ray, the handles' actor may be restarting.
                     log.warning("Expired documents could not be dropped this time: %r", error)
+                if self._has_garbage:
+                    self._has_garbage = False
+                    _release_memory()
 
         stopped = Event()
         Thread(target=repeat, name="retention", daemon=True).start()
@@ -64,3 +69,9 @@ class Retention:
             yield
         finally:
             stopped.set()
+
+
+def _release_memory() -> None:
+    gc.collect()  # A failed request's traceback may still hold its text.
+    if platform.libc_ver()[0] == "glibc":  # It keeps what threads have freed, until it is asked.
+        ctypes.CDLL(None).malloc_trim(0)
