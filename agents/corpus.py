@@ -19,6 +19,8 @@ class Corpus:
 
     train: list[Example]
     held_out: list[Example]
+    shares_documents: bool = False
+    """There were too few to spare one, so questions were held out instead."""
 
     @classmethod
     def load(cls, files: Sequence[Path], held_out_share: float, seed: int) -> "Corpus":
@@ -32,10 +34,20 @@ class Corpus:
         # TriviaQA's questions share pages, and a page that was trained on is not held out.
         seen = {source for example in train for source in example.sources}
         held_out = _in_turns([[e for e in part if seen.isdisjoint(e.sources)] for part in examples])
-        if not train and not held_out:
-            raise InputError("the data has no question that can be asked")
-        # With too few documents to spare one, the same questions must serve for both.
-        return cls(train or held_out, held_out or train)
+        if train and held_out:
+            return cls(train, held_out)
+        return cls(*_split_questions(_in_turns(examples), held_out_share), shares_documents=True)
+
+
+def _split_questions(examples: list[Example], share: float) -> tuple[list[Example], list[Example]]:
+    """A question that is there twice stays on one side, and so does a dialogue if there are two."""
+    by_dialogue = len({example.dialogue for example in examples}) > 1
+    keys = [(by_dialogue and e.dialogue) or (e.question, e.sources) for e in examples]
+    if len(distinct := list(dict.fromkeys(keys))) < 2:
+        raise InputError("training needs two questions that can be asked, so that one is held out")
+    held = set(distinct[: min(max(round(share * len(distinct)), 1), len(distinct) - 1)])
+    train = [example for example, key in zip(examples, keys, strict=True) if key not in held]
+    return train, [example for example, key in zip(examples, keys, strict=True) if key in held]
 
 
 def _in_turns(lists: list[list[Example]]) -> list[Example]:

@@ -6,8 +6,6 @@ from chunker_agents.curves import Curves
 from chunker_agents.recipes import JointRecipe
 from chunker_agents.run import Run
 
-_STEPS_FOR_FULL_EVALUATION = 40
-
 
 class Desk:
     """Workers reach it through Ray, and so need no shared file system."""
@@ -28,8 +26,7 @@ class Desk:
         return [self._epochs[epoch][number].loaded() for epoch, number in places]
 
     def held_out(self) -> list[Example]:
-        share = min(self._recipe.steps / _STEPS_FOR_FULL_EVALUATION, 1)
-        count = max(round(self._recipe.held_out_questions * share), 4)
+        count = self._recipe.scored_questions
         return [example.loaded() for example in self._corpus.held_out[:count]]
 
     def load(self, name: str) -> bytes | None:

@@ -13,6 +13,7 @@ from chunker.data.breakdown import FACETS
 from chunker.data.sets.quac import LABELS
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.head import AnswerHead
+from chunker.encoder.inputs import Inputs
 from chunker.encoder.labels import ASKS, KIND, KINDS, Extras
 from chunker.encoder.module import SpanEncoder
 from chunker.encoder.prepare import open_inputs
@@ -50,8 +51,9 @@ class JointModel(nn.Module):
         super().__init__()
         torch.manual_seed(recipe.seed)
         self.encoder = SpanEncoder(checkpoint, to_train=True)
+        had, theirs = self.encoder.extras, Settings.load(start)
+        self._had_two_encoders = had.heads.sketchy
         self._plug_in(recipe, identity, knowledge)
-        theirs = Settings.load(start)
         self.settings = Settings(
             OWN_ENCODER,
             window_for(recipe.length),
@@ -61,6 +63,13 @@ class JointModel(nn.Module):
             bound_to=identity,
             word_vectors=theirs.word_vectors if recipe.keywords else 0,
         )
+        has, sets_length = self.encoder.extras, "length" in recipe.model_fields_set
+        self.keeps_its_job = (
+            (has.places(), has.heads) == (had.places(), had.heads)
+            and recipe.keeps_the_navigators_job(theirs)
+            and (self.settings.window == theirs.window or not sets_length)
+        )
+        """It gets no new head, and is not asked to read in another way."""
         check_step(recipe.warm_up_stride, self.settings.window)
         self.navigator, self.lexicon = NavigatorModules(self.settings), load_lexicon(start)
         same_actions = theirs.actions == recipe.actions
@@ -76,6 +85,8 @@ class JointModel(nn.Module):
 
     def begin_step(self, step: int, recipe: JointRecipe) -> None:
         """A hierarchical reader's two encoders are one until its second stage."""
+        if self._had_two_encoders:
+            return
         encoder = self.encoder
         encoder.shares_one_encoder = step < recipe.stage_one_steps
         if encoder.sketchy and step == recipe.stage_one_steps:
@@ -87,11 +98,15 @@ class JointModel(nn.Module):
         if isinstance(self.encoder.model, PointerReader):
             self.encoder.model.word_vectors.requires_grad_(False)
             return
+        config = self.encoder.model.config
+        # ALBERT's layers share their weights in groups. A group counts as the highest of them.
+        groups = getattr(config, "num_hidden_groups", None)
+        size = config.num_hidden_layers // groups if groups else 1
         for name, weight in (
             pair for body in self.encoder.bodies for pair in body.named_parameters()
         ):
             layer = _LAYER.search(name)
-            depth = int(layer[1]) if layer else 0 if "embeddings" in name else None
+            depth = (int(layer[1]) + 1) * size - 1 if layer else 0 if "embeddings" in name else None
             weight.requires_grad_(depth is None or depth >= layers)
 
     def _plug_in(self, recipe: JointRecipe, identity: str, knowledge: Knowledge | None) -> None:
@@ -109,10 +124,7 @@ class JointModel(nn.Module):
             heads.position_weights.requires_grad_(False).zero_()
 
     def frozen_head(self) -> AnswerHead:
-        """The encoder as it now stands, without dropout, and with its logits' scale measured."""
-        encoder = TorchEncoder(self.encoder, str(self.encoder.model.device), "fp32")
-        scale = measure_scale(encoder, self.inputs)
-        return AnswerHead(self.inputs, encoder, scale, Path(), self.encoder.extras)
+        return head_of(self.encoder, str(self.encoder.model.device), self.inputs)
 
     def loop(self, head: AnswerHead, navigator: NavigatorModules | None = None) -> ReadingLoop:
         live = (navigator or self.navigator).live(self.settings, self.lexicon)
@@ -121,3 +133,9 @@ class JointModel(nn.Module):
     def save(self, folder: Path, settings: Settings) -> None:
         self.encoder.save(folder / OWN_ENCODER)
         self.navigator.save(folder, settings, self.lexicon)
+
+
+def head_of(module: SpanEncoder, device: str, inputs: Inputs | None = None) -> AnswerHead:
+    """The encoder as it now stands, without dropout, and with its logits' scale measured."""
+    encoder, inputs = TorchEncoder(module, device, "fp32"), inputs or open_inputs(module)
+    return AnswerHead(inputs, encoder, measure_scale(encoder, inputs), Path(), module.extras)

@@ -3,20 +3,26 @@
 import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from chunker.data.examples import Example
 from chunker.encoder.checkpoint import Checkpoint
+from chunker.reader import Reader
 from chunker_agents import snapshot
+from chunker_agents.before_after import Trained
 from chunker_agents.desk import Desk
 from chunker_agents.held_out import Outcomes
-from chunker_agents.joint_model import JointModel, Knowledge
+from chunker_agents.joint_model import JointModel, Knowledge, head_of
 from chunker_agents.joint_step import Learner, place
 from chunker_agents.recipes import JointRecipe
 from chunker_agents.run import BEST, LATEST, Run
 from chunker_agents.value_training import calibrate
 from chunker_envs.tasks import make_tasks
+
+_MOST_COMPARED = 300
+"""The driver scores these alone, perhaps on a CPU."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +43,7 @@ class Job:
 def train_jointly(job: Job, desk: Desk, device: torch.device) -> None:
     """Every worker runs this. The first also evaluates, and writes the checkpoints."""
     recipe, (rank, _) = job.recipe, place()
-    learner, is_first = Learner(recipe, job.model(), device), rank == 0
-    if stored := desk.load(LATEST):
-        learner.load_state_dict(snapshot.from_bytes(stored))
+    learner, is_first = _learner(job, desk.load(LATEST), device), rank == 0
     if is_first:
         desk.begin(learner.steps)
         best = desk.load(BEST)
@@ -68,16 +72,34 @@ def train_jointly(job: Job, desk: Desk, device: torch.device) -> None:
             desk.save(LATEST, snapshot.to_bytes(learner.state_dict()))
 
 
-def publish_best(job: Job, run: Run) -> dict[str, float]:
+def _learner(job: Job, stored: bytes | None, device: torch.device) -> Learner:
+    model = job.model()
+    if not stored:
+        return Learner(job.recipe, model, device)
+    state = snapshot.from_bytes(stored)
+    for name, weight in model.encoder.named_parameters(prefix="encoder"):
+        weight.requires_grad_(name in state["weights"])  # What it began by freezing stays frozen.
+    (learner := Learner(job.recipe, model, device)).load_state_dict(state)
+    return learner
+
+
+def best_model(job: Job, run: Run, device: str) -> Trained:
     stored = run.shelf.get(BEST)
     assert stored is not None
     best, model = snapshot.from_bytes(stored), job.model()
     model.load_state_dict(best["weights"], strict=False)
-    figures: dict[str, float] = best["figures"]
-    record = {**run.record, "held_out": figures}
-    settings = replace(model.settings, abstain_below=best["abstain_below"], record=record)
-    run.publish(lambda folder: model.save(folder, settings))
-    return figures
+    settings = replace(model.settings, abstain_below=best["abstain_below"])
+    navigator = model.navigator.live(settings, model.lexicon)
+
+    def write(folder: Path, record: dict[str, Any]) -> None:
+        model.cpu().save(folder, replace(settings, record={**record, "held_out": best["figures"]}))
+
+    return Trained(
+        Reader(head_of(model.encoder, device, model.inputs), navigator),
+        write,
+        min(job.recipe.scored_questions, _MOST_COMPARED),
+        only_refines=model.keeps_its_job and job.checkpoint == run.checkpoint,
+    )
 
 
 def _evaluate(learner: Learner, examples: list[Example]) -> snapshot.State:

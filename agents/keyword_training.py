@@ -26,7 +26,10 @@ def train_keywords(
     lexicon: Lexicon,
     epochs: int,
     rng: np.random.Generator,
+    rate: float = 1.0,
 ) -> None:
+    """`rate` multiplies the learning rate."""
+
     def row(example: Example) -> dict[str, Array]:
         index = indexes.get(example.texts)
         question = Question.parse(example.question, index, indexes.tokenizer)
@@ -43,7 +46,7 @@ def train_keywords(
         table,
         epochs=epochs,
         batch_size=64,
-        learning_rate=5e-3,
+        learning_rate=5e-3 * rate,
         weight_decay=0.02,
         title="Training the keyword scorer",
     )

@@ -1,35 +1,37 @@
 """The `policy` recipe: train a navigator on a frozen encoder, in stages that a run resumes from."""
 
+import copy
 import logging
 import random
-import shutil
 from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
 from chunker.data.examples import Example
-from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.module import SpanEncoder
 from chunker.errors import InputError, UnaskableError
 from chunker.evaluation import Failures
 from chunker.keywords.lexicon import Lexicon, term_vectors
 from chunker.keywords.question import check_question
 from chunker.navigator.modules import NavigatorModules
-from chunker.navigator.navigator import OWN_ENCODER, SETTINGS, Settings, load_lexicon
+from chunker.navigator.navigator import FORMAT, SETTINGS, Settings, load_lexicon
 from chunker.progress import progress_bar
+from chunker.reader import Reader
 from chunker.reading.loop import ReadingLoop
 from chunker.text.index import IndexCache
 from chunker_agents import snapshot
+from chunker_agents.before_after import Trained, copy_if_local
 from chunker_agents.corpus import Corpus
 from chunker_agents.curves import Curves
 from chunker_agents.held_out import Outcomes
 from chunker_agents.keyword_training import train_keywords
 from chunker_agents.knowledge_building import open_knowledge
 from chunker_agents.ppo import Ppo
-from chunker_agents.recipes import PolicyRecipe
+from chunker_agents.recipes import PolicyRecipe, PpoSettings
 from chunker_agents.reinforce import Reinforce
 from chunker_agents.rollouts import Rollouts
 from chunker_agents.run import LATEST, Run
@@ -39,50 +41,47 @@ from chunker_agents.value_training import calibrate, train_value
 from chunker_agents.variations import short_misses, vary
 from chunker_agents.word_training import fill_vectors, train_words
 from chunker_envs.tasks import Task, make_tasks
+from chunker_envs.vector import Vector
 
 log = logging.getLogger(__name__)
 
+_QUESTIONS_FOR_A_THRESHOLD = 200
+"""With fewer held out, a model that continues keeps the threshold that it had."""
+
 
 class PolicyTraining:
-    def __init__(
-        self,
-        recipe: PolicyRecipe,
-        run: Run,
-        checkpoint: Checkpoint,
-        start: Path,
-        rollouts: Rollouts,
-    ) -> None:
-        """`start` is the folder of the model's own navigator."""
-        self._recipe, self._run, self._checkpoint, self._start = recipe, run, checkpoint, start
+    def __init__(self, recipe: PolicyRecipe, run: Run, rollouts: Rollouts) -> None:
+        self._recipe, self._run, self._start = recipe, run, run.navigator
         self._rollouts, self._indexes = rollouts, IndexCache(rollouts.head.tokenizer)
         torch.set_num_threads(1)  # The networks are tiny, and this makes runs repeatable.
         # The shipped navigator can be rebuilt after its folder is removed.
-        fresh = Settings(checkpoint.name, digests=True)
-        own = Settings.load(start) if (start / SETTINGS).exists() else fresh
-        kept = own if recipe.policy_only else fresh
-        stored = run.shelf.get(LATEST)
+        has_start, fresh = (self._start / SETTINGS).exists(), Settings("", digests=True)
+        self._own = own = Settings.load(self._start) if has_start else fresh
         digests = own.digests if recipe.digests is None else recipe.digests
-        self._state: snapshot.State = (
-            snapshot.from_bytes(stored) if stored else {"done": [], "digests": digests}
-        )
+        continues = has_start and not recipe.from_scratch
+        new: snapshot.State = {"done": [], "digests": digests, "continues": continues}
+        stored = run.shelf.get(LATEST)
+        self._state: snapshot.State = snapshot.from_bytes(stored) if stored else new
+        # Earlier releases' checkpoints do not say these two.
+        self._continues, digests = (self._state.get(key, False) for key in ("continues", "digests"))
         self._settings = replace(
-            kept,
-            encoder=checkpoint.name,
+            own if self._continues or recipe.policy_only else fresh,
+            encoder=run.checkpoint.name,
             window=recipe.window or own.window,
             actions=recipe.actions,
             reads=recipe.reads,
-            digests=self._state.get("digests", False),  # Release 0.2's checkpoints do not say.
+            digests=digests,
+            format=FORMAT,
         )
+        self._policy_continues = self._continues and own.actions == recipe.actions
         if stored:
             self._start_with(Lexicon(**self._state["lexicon"]))
             self._modules.load_state_dict(self._state["modules"])
         elif recipe.policy_only:
-            self._start_with(load_lexicon(start))
-            self._modules.take_from(NavigatorModules.load(start), with_policy=False)
+            self._start_with(load_lexicon(self._start))
             self._state["done"] = ["keywords", "value"]
 
-    def train(self, corpus: Corpus) -> dict[str, float]:
-        """Write the model, and return its figures on held-out documents."""
+    def train(self, corpus: Corpus) -> Trained:
         recipe = self._recipe
         asked = self._askable(corpus.train[: max(recipe.keyword_questions, recipe.questions)])
         if "keywords" not in self._state["done"]:
@@ -101,7 +100,9 @@ class PolicyTraining:
         if "value" not in self._state["done"]:
             log.info("Training the value network on %d questions.", len(train))
             torch.manual_seed(recipe.seed)
-            train_value(self._modules.value, train, recipe.value_epochs, random.Random(recipe.seed))
+            rate = recipe.continued_rate if self._continues else None
+            rng = random.Random(recipe.seed)
+            train_value(self._modules.value, train, recipe.value_epochs, rng, rate)
             calibrate(self._modules.value, [(t, list(t.reads.values())) for t in held_out])
             self._save("value")
 
@@ -111,20 +112,34 @@ class PolicyTraining:
             [task for task in train if task.example.answers] or train, held_out, loop
         )
         outcomes = Outcomes([replace(task, menu=None) for task in held_out], loop)
-        if not recipe.policy_only:
+        has_enough = len(held_out) >= _QUESTIONS_FOR_A_THRESHOLD or not self._continues
+        if has_enough and not recipe.policy_only:
             self._settings = replace(self._settings, abstain_below=outcomes.affordable_threshold())
         figures = outcomes.figures(self._settings.abstain_below)
-        self._run.publish(lambda folder: self._write_model(folder, figures))
-        return figures
+        return Trained(
+            Reader(self._rollouts.head, self._modules.live(self._settings, self._lexicon)),
+            lambda folder, record: self._write_model(folder, {**record, "held_out": figures}),
+            recipe.scaled(1000, least=100),
+            self._only_refines(),
+        )
+
+    def _only_refines(self) -> bool:
+        recipe, own, settings = self._recipe, self._own, self._settings
+        reads_alike = (settings.window, settings.digests) == (own.window, own.digests)
+        return reads_alike and recipe.keeps_the_navigators_job(own) and not recipe.from_scratch
 
     def _start_with(self, lexicon: Lexicon) -> None:
         """Make the networks, whose table of word vectors has a row for each of its terms."""
         recipe, self._lexicon = self._recipe, lexicon
-        if recipe.keywords and not recipe.policy_only:
-            self._settings = replace(self._settings, word_vectors=len(lexicon.rows) + 1)
+        if not recipe.policy_only:
+            rows = len(lexicon.rows) + 1 if recipe.keywords else 0
+            self._settings = replace(self._settings, word_vectors=rows)
         torch.manual_seed(recipe.seed)
         self._modules = NavigatorModules(self._settings)
-        self._modules.value.ablate(recipe.keywords, recipe.position_weights)
+        if self._continues or recipe.policy_only:
+            self._modules.take_from(NavigatorModules.load(self._start), self._policy_continues)
+        if not recipe.policy_only:
+            self._modules.value.ablate(recipe.keywords, recipe.position_weights)
 
     def _askable(self, examples: list[Example]) -> list[Example]:
         askable, failures = [], Failures()
@@ -144,19 +159,24 @@ class PolicyTraining:
         located = [example for example in examples if example.spans]
         if not located:
             raise InputError("no training question has an answer that occurs in its document")
-        table = SpanEncoder(self._checkpoint).embedding_table()
+        table = SpanEncoder(self._run.checkpoint).embedding_table()
         vectors = term_vectors(indexes.tokenizer.vocabulary(), table)
         collections = {example.sources: example for example in examples}.values()
         lexicon = Lexicon.build((indexes.get(example.texts) for example in collections), vectors)
+        if self._continues:
+            lexicon = load_lexicon(self._start).extended(lexicon)
         self._start_with(lexicon := self._with_knowledge(lexicon))
 
         located = vary(located, lexicon, random.Random(recipe.seed), unrelated=False)
         modules, rng = self._modules, np.random.default_rng(recipe.seed)
-        train_keywords(modules.keywords, located, indexes, lexicon, recipe.keyword_epochs, rng)
+        rate, epochs = recipe.continued_rate if self._continues else 1.0, recipe.keyword_epochs
+        train_keywords(modules.keywords, located, indexes, lexicon, epochs, rng, rate)
         if modules.words:
-            fill_vectors(modules.words, lexicon, vectors)
+            if not (self._continues and self._own.word_vectors):
+                fill_vectors(modules.words, lexicon, vectors)
+                rate = 1.0
             scorers = modules.live(self._settings, lexicon).scorers
-            train_words(modules.words, located, indexes, scorers, recipe.word_epochs)
+            train_words(modules.words, located, indexes, scorers, recipe.word_epochs, rate)
 
     def _with_knowledge(self, lexicon: Lexicon) -> Lexicon:
         if self._recipe.knowledge is not None:  # Embeddings play no part here.
@@ -186,13 +206,11 @@ class PolicyTraining:
         recipe, policy, state = self._recipe, self._modules.policy, self._state
         episodes = min(recipe.parallel_episodes, max(recipe.steps // 256, 2))
         env = self._rollouts.env(tasks, self._modules, loop, recipe.reward_name, episodes)
-        agent = (
-            Ppo(policy, env, recipe.steps, recipe.seed, recipe.ppo)
-            if recipe.agent == "ppo"
-            else Reinforce(policy, env, recipe.steps, recipe.seed, recipe.reinforce)
-        )
+        agent = self._agent(env)
         if "agent" in state:
             agent.load_state_dict(state["agent"])
+        elif self._policy_continues:
+            self._keep_if_best(Outcomes(held_out, loop))
         with (
             closing(env),
             closing(Curves(self._run.out, agent.steps)) as curves,
@@ -205,22 +223,31 @@ class PolicyTraining:
                 outcomes, threshold = Outcomes(held_out, loop), self._settings.abstain_below
                 curves.add(agent.steps, "train", {"reward_per_step": reward})
                 curves.add(agent.steps, "held_out", outcomes.figures(threshold))
-                if (profit := outcomes.profit(threshold)) >= state.get("best_profit", profit):
-                    weights = {name: tensor.clone() for name, tensor in policy.state_dict().items()}
-                    state |= {"best_profit": profit, "best_policy": weights}
+                self._keep_if_best(outcomes)
                 state["agent"] = agent.state_dict()
                 self._save()
         policy.load_state_dict(state["best_policy"])
+
+    def _agent(self, env: Vector) -> Ppo | Reinforce:
+        recipe, policy, continues = self._recipe, self._modules.policy, self._policy_continues
+        own = recipe.ppo if recipe.agent == "ppo" else recipe.reinforce
+        rate = own.learning_rate * (recipe.continued_rate if continues else 1)
+        settings = own.model_copy(update={"learning_rate": rate})
+        if isinstance(settings, PpoSettings):
+            return Ppo(policy, env, recipe.steps, recipe.seed, settings, continues)
+        return Reinforce(policy, env, recipe.steps, recipe.seed, settings)
+
+    def _keep_if_best(self, outcomes: Outcomes) -> None:
+        profit = outcomes.profit(self._settings.abstain_below)
+        if profit >= self._state.get("best_profit", profit):
+            weights = copy.deepcopy(self._modules.policy.state_dict())
+            self._state |= {"best_profit": profit, "best_policy": dict(weights)}
 
     def _save(self, *finished: str) -> None:
         self._state["done"] += finished
         self._state |= {"modules": self._modules.state_dict(), "lexicon": asdict(self._lexicon)}
         self._run.shelf.put(LATEST, snapshot.to_bytes(self._state))
 
-    def _write_model(self, folder: Path, figures: dict[str, float]) -> None:
-        settings = replace(self._settings, record={**self._run.record, "held_out": figures})
-        self._modules.save(folder, settings, self._lexicon)
-        if Path(self._checkpoint.name).expanduser().is_dir():
-            (folder / OWN_ENCODER).mkdir()
-            for file in self._checkpoint.files:
-                shutil.copyfile(file, folder / OWN_ENCODER / file.name)
+    def _write_model(self, folder: Path, record: dict[str, Any]) -> None:
+        self._modules.save(folder, replace(self._settings, record=record), self._lexicon)
+        copy_if_local(self._run.checkpoint, folder)

@@ -25,7 +25,9 @@ class Ppo:
         steps: int,
         seed: int,
         settings: PpoSettings,
+        continues: bool = False,
     ) -> None:
+        """Unless it `continues` from `policy`'s weights, it starts from its own."""
         self._policy, self._env, self._seed = policy, _StableBaselinesView(env), seed
         rollout = min(settings.rollout_steps, steps // settings.min_updates)
         steps_each = max(rollout // env.num_envs, settings.minibatches)
@@ -55,6 +57,9 @@ class Ppo:
             device="cpu",
         )
         self._agent.set_logger(Logger(None, []))  # The default one leaves a folder behind.
+        if continues:
+            for ours, theirs in self._layers():
+                theirs.load_state_dict(ours.state_dict())
 
     def learn_until(self, steps: int, advance: Callable[[int], None]) -> float:
         agent, count, rewards = self._agent, self._env.num_envs, []
@@ -71,9 +76,13 @@ class Ppo:
         agent.set_random_seed(self._seed + self.steps)
         agent.learn(steps - self.steps, callback=on_step)
         # Only the weights are kept: Stable-Baselines3's own files run code when they are loaded.
-        self._policy.body.load_state_dict(agent.policy.mlp_extractor.policy_net.state_dict())
-        self._policy.head.load_state_dict(agent.policy.action_net.state_dict())
+        for ours, theirs in self._layers():
+            ours.load_state_dict(theirs.state_dict())
         return float(np.mean(rewards))
+
+    def _layers(self) -> list[tuple[torch.nn.Module, torch.nn.Module]]:
+        ours, theirs = self._policy, self._agent.policy
+        return [(ours.body, theirs.mlp_extractor.policy_net), (ours.head, theirs.action_net)]
 
     def state_dict(self) -> State:
         networks = self._agent.policy

@@ -3,6 +3,7 @@
 import difflib
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -22,6 +23,7 @@ from chunker.data.layout import explain
 from chunker.encoder.labels import Heads
 from chunker.errors import InputError
 from chunker.keywords.regions import GRID
+from chunker.navigator.navigator import Settings
 from chunker.text.document import Document
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -93,6 +95,12 @@ class Recipe(Group):
     def reward_name(self) -> str:
         return self.reward or ("paper" if self.actions == "strides" else "f1-gain")
 
+    def keeps_the_navigators_job(self, start: Settings) -> bool:
+        """It asks for no other actions or budget, no new knowledge, and no part to be dropped."""
+        asked = replace(start, actions=self.actions, reads=self.reads)
+        is_whole = self.keywords and self.position_weights
+        return asked.action_set == start.action_set and self.knowledge is None and is_whole
+
 
 class PolicyRecipe(Recipe):
     """Train a navigator on a frozen encoder."""
@@ -109,6 +117,10 @@ class PolicyRecipe(Recipe):
     """Jump to the likeliest sentences together. By default, as the model does."""
     policy_only: bool = False
     """Keep the model's keyword scorer, value network and threshold."""
+    from_scratch: bool = False
+    """Start what is trained from random weights, and not from the model's."""
+    continued_rate: PositiveFloat = 0.1
+    """Multiplies the learning rate of each network that continues from the model's weights."""
     keyword_questions: PositiveInt = 20_000
     keyword_epochs: PositiveInt = 10
     word_epochs: PositiveInt = 8
@@ -165,6 +177,11 @@ class JointRecipe(Recipe):
     @property
     def warm_up_steps(self) -> int:
         return int(self.steps * self.warm_up_share)
+
+    @property
+    def scored_questions(self) -> int:
+        """A trial of a few steps scores fewer."""
+        return max(round(self.held_out_questions * min(self.steps / 40, 1)), 4)
 
     @property
     def stage_one_steps(self) -> int:

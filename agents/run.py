@@ -14,9 +14,17 @@ from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
 from chunker.errors import InputError
-from chunker.navigator.navigator import SETTINGS, UNFINISHED
-from chunker.storage import atomic_folder, check_writable, digest, write_atomically
-from chunker_agents.recipes import Recipe, flatten
+from chunker.navigator.navigator import DEFAULT, FILES, SETTINGS, UNFINISHED
+from chunker.reader import find_model
+from chunker.storage import (
+    DRAFTS,
+    atomic_folder,
+    check_output,
+    check_writable,
+    digest,
+    write_atomically,
+)
+from chunker_agents.recipes import JointRecipe, Recipe, flatten
 from chunker_agents.shelf import Shelf
 from chunker_knowledge.base import ARRAYS
 
@@ -24,7 +32,12 @@ log = logging.getLogger(__name__)
 
 LATEST, BEST = "latest.safetensors", "best.safetensors"
 
-_LOCK, _STAGING = ".lock", ".model"
+_LOCK, _STAGING, _START = ".lock", ".model", ".start"
+_CONTENTS = {
+    "data": "other data",
+    "encoder": "another starting encoder",
+    "navigator": "another starting navigator",
+}
 _CHECKPOINT_FORMAT = 1
 
 
@@ -32,7 +45,7 @@ class Run:
     def __init__(
         self, name: str, recipe: Recipe, data: Sequence[Path], out: Path, storage: str | None = None
     ) -> None:
-        """This only looks at `out`, so that a refusal comes before any slow work."""
+        """This writes nothing in `out`, so that a refusal comes before any slow work."""
         self.out, self._storage = out.absolute(), storage
         self.record: dict[str, Any] = {
             "recipe": {"name": name, **recipe.model_dump(mode="json")},
@@ -41,9 +54,13 @@ class Run:
         settings = flatten(self.record["recipe"]) | {"data": list(map(_fingerprint, data))}
         stored = (Path(folder).expanduser() / ARRAYS for folder in recipe.knowledge or ())
         settings["data"] += [_fingerprint(file) for file in stored if file.is_file()]
+        self._check_folder(out)
+        self.checkpoint, self.navigator = find_model(recipe.model)
+        """What the run starts from."""
+        settings |= self._fingerprint_start(recipe)
         self._settings = {"format": _CHECKPOINT_FORMAT, **settings, "storage": storage}
         self.id = digest(self._settings)
-        self._check(out)
+        self._check_settings(out)
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -54,12 +71,16 @@ class Run:
         except Timeout as error:
             raise InputError(f"another process is training into {self.out}") from error
         with lock:
-            self._check(self.out)
+            self._check_folder(self.out)
+            self._check_settings(self.out)
             if (self.out / UNFINISHED).exists():
                 log.info("Resuming the run in %s.", self.out.name)
             _ = self.shelf  # A storage that cannot be used must not be recorded.
             write_atomically(self.out / UNFINISHED, json.dumps(self._settings, indent=2).encode())
+            self._keep_navigator()
             yield
+        if (self.out / SETTINGS).exists():  # Windows cannot delete the lock while it is held.
+            (self.out / _LOCK).unlink(missing_ok=True)
 
     @cached_property
     def shelf(self) -> Shelf:
@@ -83,32 +104,57 @@ class Run:
             part.replace(self.out / part.name)
         staging.rmdir()
         self.shelf.remove()
-        for name in (UNFINISHED, _LOCK):
-            (self.out / name).unlink(missing_ok=True)
+        shutil.rmtree(self.out / _START, ignore_errors=True)
+        (self.out / UNFINISHED).unlink()
 
-    def _check(self, out: Path) -> None:
+    def _fingerprint_start(self, recipe: Recipe) -> dict[str, str]:
+        """By content, since a run may resume on another machine."""
+        files = self.checkpoint.files
+        if isinstance(recipe, JointRecipe) and recipe.pointer and recipe.pointer.vectors:
+            files.append(Path(recipe.pointer.vectors).expanduser())
+        own = FILES if self.navigator != DEFAULT else ()
+        return {
+            "encoder": digest(*map(_fingerprint, files)),
+            "navigator": digest(*(_fingerprint(self.navigator / name) for name in own)),
+        }
+
+    def _keep_navigator(self) -> None:
+        """An upgrade may change the shipped one, and the run must still resume."""
+        if not (kept := self.out / _START).exists() and (self.navigator / SETTINGS).exists():
+            with atomic_folder(kept) as draft:
+                for name in FILES:
+                    shutil.copyfile(self.navigator / name, draft / name)
+        self.navigator = kept
+
+    def _check_folder(self, out: Path) -> None:
         if (out / SETTINGS).exists():
             raise InputError(f"{out} already holds a finished model: choose a new folder")
-        if (out / UNFINISHED).is_file():
-            stored = json.loads((out / UNFINISHED).read_bytes())
-            # A setting that a later release adds is not among the stored ones.
-            if changed := [key for key in stored if stored[key] != self._settings.get(key)]:
-                was = ", ".join(
-                    "other data" if k == "data" else f"{k}={stored[k]}" for k in changed
-                )
-                raise InputError(
-                    f"{out} holds a run with {was}: repeat that, or choose a new folder"
-                )
-            self.id = digest(stored)
-            self._settings = stored
-        elif out.exists() and (not out.is_dir() or any(map(_is_foreign, out.iterdir()))):
-            raise InputError(f"{out} already exists: choose a new folder")
+        check_output(out, is_ours=_is_a_run, is_folder=True)
+
+    def _check_settings(self, out: Path) -> None:
+        if not (out / UNFINISHED).is_file():
+            return
+        stored = json.loads((out / UNFINISHED).read_bytes())
+        # A setting that a later release adds is not among the stored ones.
+        if changed := [key for key in stored if stored[key] != self._settings.get(key)]:
+            was = ", ".join(_CONTENTS.get(key, f"{key}={stored[key]}") for key in changed)
+            raise InputError(f"{out} holds a run with {was}: repeat that, or choose a new folder")
+        self.id, self._settings = digest(stored), stored
 
 
-def _is_foreign(entry: Path) -> bool:
+def _is_a_run(folder: Path) -> bool:
+    try:
+        return {"format", "name", "data"} <= set(json.loads((folder / UNFINISHED).read_bytes()))
+    except FileNotFoundError:
+        return all(map(_is_leftover, folder.iterdir()))
+    except (ValueError, TypeError):
+        return False
+
+
+def _is_leftover(entry: Path) -> bool:
     """A run that was stopped as it began leaves only a lock, a draft and an empty folder."""
     is_empty_folder = entry.is_dir() and not any(entry.iterdir())
-    return not is_empty_folder and entry.name not in (_LOCK, f".{UNFINISHED}.draft")
+    return is_empty_folder or entry.name == _LOCK or entry.match(DRAFTS)
 
 
 def _fingerprint(file: Path) -> str:

@@ -14,16 +14,17 @@ from chunker.cluster.session import ray_session
 from chunker.encoder.checkpoint import Checkpoint
 from chunker.encoder.hardware import Hardware
 from chunker.encoder.head import AnswerHead
+from chunker.encoder.module import SpanEncoder
 from chunker.errors import InputError
 from chunker.notes.syntax import load_parser
 from chunker.progress import watch
-from chunker.reader import find_model
 from chunker.text.words import UNSPACED
 from chunker.torch_runtime import keep_to_usable_cores
+from chunker_agents.before_after import Report, publish
 from chunker_agents.corpus import Corpus
 from chunker_agents.desk import Desk
-from chunker_agents.joint_model import Knowledge
-from chunker_agents.joint_recipe import Job, publish_best, train_jointly
+from chunker_agents.joint_model import Knowledge, head_of
+from chunker_agents.joint_recipe import Job, best_model, train_jointly
 from chunker_agents.knowledge_building import open_knowledge
 from chunker_agents.pointer_start import pointer_checkpoint
 from chunker_agents.policy_recipe import PolicyTraining
@@ -57,8 +58,8 @@ def train(
     data: Sequence[Path],
     out: Path,
     where: Where = Where(),
-) -> dict[str, float]:
-    """Write a model to `out`, and return its figures on held-out documents."""
+) -> Report:
+    """Write a model to `out`, and say how it compares with its start."""
     workers = where.workers or 1
     if isinstance(recipe, JointRecipe) and workers > recipe.batch:
         raise InputError(f"a batch of {recipe.batch} questions cannot occupy {workers} workers")
@@ -67,18 +68,24 @@ def train(
     corpus = Corpus.load(data, recipe.held_out_share, data_seed)
     if isinstance(recipe, JointRecipe) and recipe.heads.needs_parses:
         recipe = _with_parser(recipe, corpus)
-    checkpoint, navigator = find_model(recipe.model)
     keep_to_usable_cores()
     role: Role = "rollout worker" if isinstance(recipe, PolicyRecipe) else "training worker"
     with _placed(role, where) as place, run.claimed():
         if isinstance(recipe, PolicyRecipe):
-            rollouts = _rollouts(checkpoint, place)
-            return PolicyTraining(recipe, run, checkpoint, navigator, rollouts).train(corpus)
+            rollouts = _rollouts(run.checkpoint, place)
+            trained = PolicyTraining(recipe, run, rollouts).train(corpus)
+            return publish(run, trained, lambda: rollouts.head, corpus)
+        checkpoint = run.checkpoint
         if recipe.pointer:
             checkpoint = pointer_checkpoint(recipe.pointer, checkpoint, recipe.seed)
-        job = Job(recipe, checkpoint, navigator, run.id, _knowledge(recipe))
+        job = Job(recipe, checkpoint, run.navigator, run.id, _knowledge(recipe))
         _train_jointly(job, Desk(recipe, corpus, run), place, is_local=not where.ray_address)
-        return publish_best(job, run)
+        # On Ray the driver does the scoring, and it need not have a GPU.
+        here = place if isinstance(place, Hardware) else Hardware.choose(place.device)
+        trained = best_model(job, run, here.device)
+        return publish(
+            run, trained, lambda: head_of(SpanEncoder(run.checkpoint), here.device), corpus
+        )
 
 
 def _with_parser(recipe: JointRecipe, corpus: Corpus) -> JointRecipe:

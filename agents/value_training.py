@@ -25,21 +25,29 @@ _SPAN_WEIGHT = 4.0
 
 
 def train_value(
-    network: ValueNetwork, tasks: Sequence[Task], epochs: int, rng: random.Random
+    network: ValueNetwork,
+    tasks: Sequence[Task],
+    epochs: int,
+    rng: random.Random,
+    continued_rate: float | None = None,
 ) -> None:
-    """Learn from the reads that each task already has, in several orders."""
+    """Learn from the reads that each task already has, in several orders.
+
+    With a `continued_rate`, which multiplies the learning rate, the features keep their scales.
+    """
     table = to_table(labelled_row(task, reads) for task in tasks for reads in _orders(task, rng))
-    network.standard_keywords.fit(table["keywords"])
-    network.standard_chunks.fit(table["chunks"][table["weights"] > 0])
-    network.standard_spans.fit(table["spans"][table["real"] > 0])
-    network.review.standard_details.fit(table["details"][table["real"] > 0])
+    if continued_rate is None:
+        network.standard_keywords.fit(table["keywords"])
+        network.standard_chunks.fit(table["chunks"][table["weights"] > 0])
+        network.standard_spans.fit(table["spans"][table["real"] > 0])
+        network.review.standard_details.fit(table["details"][table["real"] > 0])
     fit(
         network,
         lambda batch: value_loss(value_outputs(network, batch), batch, _SPAN_WEIGHT).mean(),
         table,
         epochs=epochs,
         batch_size=128,
-        learning_rate=1e-2,
+        learning_rate=1e-2 * (continued_rate or 1),
         weight_decay=0.5,
         title="Training the value network",
     )
@@ -47,7 +55,6 @@ def train_value(
 
 def calibrate(network: ValueNetwork, memories: Sequence[Memory]) -> None:
     """Platt scaling: make the best candidate's score the probability that it is right."""
-    network.calibration = torch.tensor([1.0, 0.0])
     scores, overlaps, weights = _best_after_each_read(network, memories)
     log_odds, right = scores.logit(1e-6), (overlaps >= RIGHT_F1).float()
 
@@ -61,7 +68,8 @@ def calibrate(network: ValueNetwork, memories: Sequence[Memory]) -> None:
         loss = loss + change.square().sum()
         torch.autograd.backward(loss)
         optimiser.step()
-    network.calibration = torch.stack([change[0].exp(), change[1]]).detach()
+    slope, bias = network.calibration * change[0].exp()
+    network.calibration = torch.stack([slope, bias + change[1]]).detach()
 
 
 @torch.no_grad()

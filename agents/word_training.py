@@ -38,6 +38,7 @@ def train_words(
     indexes: IndexCache,
     scorers: Scorers,
     epochs: int,
+    rate: float = 1.0,
 ) -> None:
     """`scorers` make the shortlists. One without the answer teaches nothing."""
     rows = (_row(example, indexes, scorers) for example in track(examples, "Making shortlists"))
@@ -48,7 +49,7 @@ def train_words(
             table,
             epochs=epochs,
             batch_size=32,
-            learning_rate=5e-3,
+            learning_rate=5e-3 * rate,
             weight_decay=0.1,
             title="Training the word scorer",
         )

@@ -3,14 +3,18 @@
 import tomllib
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from chunker.errors import InputError
+from chunker.escaping import printable
 
 from . import options
-from .terminal import show_figures
+from .terminal import show_table
+
+if TYPE_CHECKING:
+    from chunker_agents.before_after import Report
 
 _NEEDED = ("gymnasium", "ray", "sb3_contrib", "tensorboardX")
 _RECIPES = "policy, triviaqa, coqa, quac, knowledge, multitask, hierarchical, syntax-graph, pointer"
@@ -61,8 +65,31 @@ def train(
     from chunker_agents import training  # After the settings are checked, since it takes seconds.
 
     where = training.Where(workers, ray_address, storage, device)
-    figures = training.train(name, chosen, data, out, where)
-    show_figures(figures, f"Wrote {out}. On held-out documents:")
+    _show(training.train(name, chosen, data, out, where), out)
+
+
+def _show(report: "Report", out: Path) -> None:
+    from chunker_agents.before_after import FEWEST_QUESTIONS, TRAINED
+
+    about = "documents that were also trained on" if report.shares_documents else "other documents"
+    print(
+        f"On {report.questions:,} held-out question{'s' * (report.questions > 1)}, about {about}:"
+    )
+    show_table(
+        [
+            {"": name, "F1": f"{figures['f1']:.1f}", "Reads": f"{figures['reads']:.2f}"}
+            for name, figures in (("Before", report.before), ("After", report.after))
+            if figures
+        ]
+    )
+    if report.before is None:
+        print("There is no figure for before, since the starting model cannot answer them.")
+    if not report.kept_start:
+        print(printable(f"Wrote {out}."))
+        return
+    few = f", which takes {FEWEST_QUESTIONS} such questions" * (report.questions < FEWEST_QUESTIONS)
+    print(printable(f"Training was not shown to help{few}. So {out} holds the starting model."))
+    print(printable(f"The trained one is in {out / TRAINED}."))
 
 
 def _assignment(given: str) -> tuple[str, Any]:

@@ -77,7 +77,9 @@ class Extras:
 
     @classmethod
     def of(cls, stored: Mapping[str, Any]) -> "Extras":
-        return replace(cls(**stored), heads=Heads(**stored.get("heads", {})))
+        given = stored.get("heads", {}).items()
+        heads: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in given}
+        return replace(cls(**stored), heads=Heads(**heads))
 
     def notes(self) -> dict[str, slice]:
         """The columns of the tokens' notes, by the annotator that fills them."""

@@ -80,7 +80,8 @@ class SpanEncoder(nn.Module):
             heads.load_state_dict(kept, strict=False)
         self.heads, self.extras = heads, extras
         self.annotators = annotators(extras, self.checkpoint.folder, concepts)
-        self.sketchy = copy.deepcopy(self.model.base_model) if extras.heads.sketchy else None
+        if not (extras.heads.sketchy and self.sketchy):
+            self.sketchy = copy.deepcopy(self.model.base_model) if extras.heads.sketchy else None
         self.model.config.chunker_extras = asdict(extras)
         return heads
 

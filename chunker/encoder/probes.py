@@ -61,7 +61,9 @@ def probe_inputs(inputs: Inputs, related: bool) -> list[EncoderInput]:
     ]
 
 
-def measure_scale(encoder: Encoder, inputs: Inputs) -> LogitScale:
+def measure_scale(encoder: Encoder, inputs: Inputs, always: bool = False) -> LogitScale:
+    """Unless `always`, an encoder that the probes mean nothing to gets the default scale."""
+
     def typical(related: bool) -> tuple[float, float]:
         probes = probe_inputs(inputs, related)
         spans, nulls = [], []
@@ -72,6 +74,7 @@ def measure_scale(encoder: Encoder, inputs: Inputs) -> LogitScale:
         return float(np.mean(spans)), float(np.mean(spans) - np.mean(nulls))
 
     (span_one, margin_one), (span_zero, margin_zero) = typical(True), typical(False)
-    if min(span_one - span_zero, margin_one - margin_zero) < _MIN_GAP:
-        return LogitScale()  # The probes mean nothing to it: perhaps it reads another language.
-    return LogitScale(span_zero, span_one - span_zero, margin_zero, margin_one - margin_zero)
+    span_gap, margin_gap = span_one - span_zero, margin_one - margin_zero
+    if min(span_gap, margin_gap) < _MIN_GAP and not always:
+        return LogitScale()  # Perhaps it reads another language.
+    return LogitScale(span_zero, max(span_gap, _MIN_GAP), margin_zero, max(margin_gap, _MIN_GAP))

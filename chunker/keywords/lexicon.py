@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +42,11 @@ class Lexicon:
     def relatives(self, term: str) -> dict[str, float]:
         fields = self.relations.get(term, "").split()
         return {term: int(s) / 100 for term, s in zip(fields[::2], fields[1::2], strict=True)}
+
+    def extended(self, other: "Lexicon") -> "Lexicon":
+        """With `other`'s new terms. Its own keep their values and their rows."""
+        rarities = self.rarities | other.rarities | self.rarities
+        return replace(self, rarities=rarities, relations=other.relations | self.relations)
 
     @classmethod
     def build(cls, indexes: Iterable[Index], vectors: dict[str, Floats]) -> "Lexicon":

@@ -44,10 +44,12 @@ class NavigatorModules(nn.Module):
         return modules.eval()
 
     def take_from(self, other: "NavigatorModules", with_policy: bool) -> None:
-        """Start from `other`'s weights. Those for a chunk vector that it lacks start at zero."""
+        """Start from `other`'s weights. Those for a chunk vector or word that it lacks are 0."""
         self.keywords.load_state_dict(other.keywords.state_dict())
         if self.words and other.words:
-            self.words.load_state_dict(other.words.state_dict())
+            added = len(self.words.vectors) - len(other.words.vectors)
+            vectors = nn.functional.pad(other.words.vectors, (0, 0, 0, added))
+            self.words.load_state_dict(other.words.state_dict() | {"vectors": vectors})
         widths = {name: weight.shape[-1] for name, weight in self.value.state_dict().items()}
         theirs = other.value.state_dict().items()
         self.value.load_state_dict(
@@ -57,7 +59,7 @@ class NavigatorModules(nn.Module):
             self.policy.load_state_dict(other.policy.state_dict())
 
     def save(self, folder: Path, settings: Settings, lexicon: Lexicon) -> None:
-        stored = {"format": navigator.FORMAT, **asdict(settings)}
+        stored = {"format": settings.format, **asdict(settings)}
         (folder / navigator.SETTINGS).write_text(json.dumps(stored, indent=2) + "\n")
         (folder / navigator.LEXICON).write_text(json.dumps(asdict(lexicon), separators=(",", ":")))
         (folder / navigator.WEIGHTS).write_bytes(save(self.state_dict()))

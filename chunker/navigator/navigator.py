@@ -53,6 +53,7 @@ class Settings:
     """Jumps lead to the likeliest sentences together, and not to one stretch of text."""
     record: dict[str, Any] = field(default_factory=dict)
     """How it was trained: recipe, data, seed and held-out figures."""
+    format: int = FORMAT
 
     @property
     def action_set(self) -> Skim | Strides:
@@ -67,7 +68,7 @@ class Settings:
     def load(cls, folder: Path) -> "Settings":
         try:
             stored = json.loads((folder / SETTINGS).read_bytes())
-            if (version := stored.pop("format")) in range(1, FORMAT + 1):
+            if (version := stored["format"]) in range(1, FORMAT + 1):
                 return cls(**stored)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise damaged(folder, error) from error

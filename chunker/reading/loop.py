@@ -1,9 +1,11 @@
 """Advance episodes in batches: read what they wait for, assess it, and let a policy act."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 from chunker.encoder.head import AnswerHead
+from chunker.encoder.probes import LogitScale, measure_scale
 from chunker.errors import InputError, UnaskableError
 from chunker.keywords.history import History
 from chunker.keywords.question import Question
@@ -46,6 +48,9 @@ class ReadingLoop:
     ) -> None:
         if navigator.settings.bound_to not in (None, head.extras.identity):
             raise InputError("this policy was trained with its own encoder: give it as the model")
+        if navigator.settings.format == 1 and head.scale == LogitScale():
+            # Its value network was trained on the measured scale, however poor that was.
+            head = replace(head, scale=measure_scale(head.encoder, head.inputs, always=True))
         self.head, self.navigator = head, navigator
         self.indexes = indexes or IndexCache(head.tokenizer)
 

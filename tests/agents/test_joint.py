@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from itertools import product
 
 import numpy as np
@@ -96,7 +97,9 @@ def test_a_bound_navigator_refuses_another_encoder(coqa_model, tiny_head):
 def test_quac_learns_its_two_labels(tiny_checkpoint, tmp_path):
     settings = {"model": str(tiny_checkpoint), "steps": 30, "head_learning_rate": 3e-2, "batch": 2}
     data = save_json(tmp_path / "data.json", QUAC)
-    train(*load_recipe("quac", settings | {"frozen_layers": 0}), [data], tmp_path / "model")
+    twin = tmp_path / "twin.json"
+    twin.write_text(data.read_text().replace("C_1", "C_2"))  # One of the two is held out.
+    train(*load_recipe("quac", settings | {"frozen_layers": 0}), [data, twin], tmp_path / "model")
     for example, prediction in predict(toys.unexported_reader(tmp_path / "model"), Dataset(data)):
         assert prediction.tags == example.tags
 
@@ -142,6 +145,29 @@ def test_the_answer_loss_on_worked_examples(tiny_head):
     assert loss(None, (0, 4)) == pytest.approx(np.log(25 / 2) / 2)  # Both occurrences count.
     assert loss(None, (4, 8)) == pytest.approx(np.log(25) / 2)
     assert loss(None, (2, 6), answer="needle hay needle") == 0
+
+
+@pytest.mark.parametrize(("frozen", "trains"), [(3, True), (4, False)])
+def test_alberts_shared_layer_is_frozen_only_with_all_its_uses(
+    tiny_checkpoint, tmp_path, frozen, trains
+):
+    folder = shutil.copytree(tiny_checkpoint, tmp_path / "albert")
+    sizes = {"hidden_size": 16, "embedding_size": 8, "intermediate_size": 16, "vocab_size": 200}
+    config = transformers.AlbertConfig(num_hidden_layers=4, num_attention_heads=1, **sizes)
+    transformers.AlbertForQuestionAnswering(config).save_pretrained(folder)
+    albert = learner(folder, frozen_layers=frozen)[1].model.encoder.model.albert
+    assert {w.requires_grad for w in albert.encoder.albert_layer_groups.parameters()} == {trains}
+    assert not albert.embeddings.word_embeddings.weight.requires_grad
+
+
+def test_a_hierarchical_reader_continues_with_both_its_encoders(tiny_checkpoint, tmp_path):
+    heads = {"heads.evidence": True, "heads.sketchy": True}
+    first = learner(tiny_checkpoint, **heads)[1].model.encoder
+    first.sketchy.embeddings.LayerNorm.bias.data.fill_(0.5)
+    first.save(tmp_path)
+    recipe, second = learner(tmp_path, **heads)
+    second.model.begin_step(recipe.stage_one_steps, recipe)
+    assert set(second.model.encoder.sketchy.embeddings.LayerNorm.bias.tolist()) == {0.5}
 
 
 def test_the_anchor_keeps_the_value_network_from_growing_sure(tiny_checkpoint):

@@ -40,6 +40,7 @@ def test_a_trained_folder_answers_by_itself(four_questions, tiny_checkpoint, lig
 
 def test_policy_only_keeps_the_rest_of_the_navigator(four_questions, tiny_checkpoint, tmp_path):
     settings = {"model": str(tiny_checkpoint), "steps": 100, "policy_only": True}
+    settings |= {"from_scratch": True}
     train(*load_recipe("policy", settings), [four_questions], tmp_path)
     shipped, trained = (load_file(folder / "weights.safetensors") for folder in (DEFAULT, tmp_path))
     changed = {name.split(".")[0] for name in shipped if (shipped[name] != trained[name]).any()}

@@ -2,14 +2,17 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from errno import ENOSPC
+from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
 import torch
+from filelock import FileLock
 from safetensors.torch import load_file
 
 from chunker import InputError, Reader
@@ -103,6 +106,7 @@ def test_a_checkpoint_of_release_0_2_resumes(run, tmp_path, monkeypatch, name, s
         run(name, settings)
     file = tmp_path / "out" / "checkpoints" / LATEST
     state = snapshot.from_bytes(file.read_bytes())
+    state.pop("continues", None)
     key = "modules" if state.pop("digests", None) else "weights"
     state[key] = {name: weight for name, weight in state[key].items() if ".review." not in name}
     if optimiser := state.get("optimiser"):
@@ -112,7 +116,8 @@ def test_a_checkpoint_of_release_0_2_resumes(run, tmp_path, monkeypatch, name, s
 
     run(name, settings)
     assert written[4] == written[3] > 0
-    assert not Settings.load(tmp_path / "out").digests
+    trained = tmp_path / "out" / ("trained" if name == "triviaqa" else "")
+    assert not Settings.load(trained).digests
 
 
 def test_a_run_killed_while_it_writes_a_checkpoint_resumes_from_the_one_before(
@@ -132,6 +137,36 @@ def test_a_finished_model_and_a_strangers_files_are_never_overwritten(run, tmp_p
         run("triviaqa", JOINT | {"steps": 1})
     with pytest.raises(InputError, match="already exists"):
         run("policy", POLICY, out=".")
+
+
+@pytest.mark.parametrize(
+    ("part", "cause"), [("encoder/config.json", "encoder"), ("lexicon.json", "navigator")]
+)
+def test_a_run_resumes_only_from_the_same_start(four_questions, tmp_path, part, cause):
+    start = shutil.copytree(Path(__file__).parents[1] / "stored" / "model-3", tmp_path / "start")
+
+    def new_run():
+        return Run(*load_recipe("coqa", {"model": str(start)}), [four_questions], tmp_path / "out")
+
+    with new_run().claimed():
+        pass
+    (start / part).touch()
+    new_run()
+    (start / part).write_text((start / part).read_text().replace("1", "2"))
+    with pytest.raises(InputError, match=f"another starting {cause}"):
+        new_run()
+
+
+def test_the_lock_is_deleted_only_once_it_is_released(run, tmp_path, monkeypatch):
+    def unlink_as_on_windows(file, **options):
+        if file.name == ".lock":
+            FileLock(file, blocking=False).acquire().lock.release()
+        unlink(file, **options)
+
+    unlink = Path.unlink
+    monkeypatch.setattr(Path, "unlink", unlink_as_on_windows)
+    run("coqa", JOINT | {"steps": 1})
+    assert not list((tmp_path / "out").glob(".*"))
 
 
 def test_one_process_trains_into_a_folder_on_the_same_data(four_questions, tmp_path):

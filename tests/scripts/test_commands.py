@@ -208,10 +208,12 @@ def test_compare_prints_a_table_and_writes_a_report(four_questions, lighthouse, 
 
 def test_train_writes_a_model_that_ask_prepares_and_uses(four_questions, lighthouse, tmp_path):
     data, out = ["--data", four_questions, four_questions], tmp_path / "model"
-    process = chunker("train", "policy", *data, "--out", out, "--steps", 200)
+    process = chunker("train", "policy", *data, "--out", out, "--steps", 200, "--device", "cpu")
     assert process.returncode == 0, process.stderr
+    assert [line.split()[0] for line in process.stdout.splitlines()[2:4]] == ["Before", "After"]
+    assert f"{out} holds the starting model" in process.stdout
     assert len(json.loads((out / "chunker.json").read_text())["record"]["data"]) == 2
 
-    process = chunker("ask", lighthouse, "-q", MASONS, "--model", out, "--json")
+    process = chunker("ask", lighthouse, "-q", MASONS, "--model", out / "trained", "--json")
     assert "Preparing" in process.stderr
     assert json.loads(process.stdout)["answers"]

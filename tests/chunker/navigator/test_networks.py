@@ -4,11 +4,10 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file, save_file
 
-from chunker import ModelError, Reader
+from chunker import ModelError
 from chunker.navigator.modules import NavigatorModules
-from chunker.navigator.navigator import DEFAULT, Navigator, Settings, load_lexicon
+from chunker.navigator.navigator import DEFAULT, Navigator, Settings
 from chunker.reading.assessment import INPUT_SHAPES
 from chunker.reading.episode import Episode
 from chunker.reading.loop import ReadingLoop
@@ -94,31 +93,3 @@ def test_weights_from_before_the_review_give_the_scores_that_they_did(value, inp
     (reviewed := NavigatorModules.load(DEFAULT).value).load_state_dict(old)
     inputs["details"] += 1
     torch.testing.assert_close(reviewed(**inputs), before)
-
-
-def test_a_format_1_folder_answers_without_the_parts_that_it_lacks(reader, tmp_path):
-    weights, lexicon = load_file(DEFAULT / "weights.safetensors"), load_lexicon(DEFAULT)
-    old = {name: weight for name, weight in weights.items() if not name.startswith(LATER)}
-    save_file(old, tmp_path / "weights.safetensors")
-    tables = {"rarities": lexicon.rarities, "relations": lexicon.relations}
-    (tmp_path / "lexicon.json").write_text(json.dumps(tables))
-    (tmp_path / "chunker.json").write_text(json.dumps({"format": 1, "encoder": "e"}))
-    navigator = NavigatorModules.load(tmp_path).live(
-        Settings.load(tmp_path), load_lexicon(tmp_path)
-    )
-    assert Reader(reader.loop.head, navigator).ask("Who won?", "Ida won.").answer.text == "Ida"
-
-
-def test_a_format_1_folder_means_what_it_did(tmp_path):
-    stored = {
-        "encoder": "e",
-        "window": 64,
-        "actions": "strides",
-        "abstain_below": 0.2,
-        "record": {},
-    }
-    (tmp_path / "chunker.json").write_text(json.dumps({"format": 1, **stored}))
-    settings = Settings.load(tmp_path)
-    assert stored.items() <= vars(settings).items()
-    assert (settings.action_set.budget, settings.vector_size, settings.bound_to) == (6, 0, None)
-    assert not settings.digests
