@@ -93,7 +93,7 @@ def occurrences(answers: Sequence[str], texts: Sequence[str]) -> tuple[Span, ...
 
     def splits_a_word(text: str, offset: int) -> bool:
         pair = text[max(offset - 1, 0) : offset + 1]
-        return len(pair) == 2 and bool(WORD.fullmatch(pair))
+        return len(pair) == 2 and WORD.findall(pair) == [pair]
 
     found = []
     for number, text in enumerate(texts):

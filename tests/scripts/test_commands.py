@@ -187,6 +187,8 @@ def test_evaluate_works_with_a_read_only_or_full_cache(four_questions, options):
 
 
 def test_ctrl_c_during_the_imports_is_quiet(tmp_path):
+    heeding = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    (tmp_path / "sitecustomize.py").write_text(heeding)  # A job in the background ignores it.
     (tmp_path / "typer.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
     process = chunker("--help", PYTHONPATH=tmp_path)
     assert (process.returncode, process.stderr) == (130, "")

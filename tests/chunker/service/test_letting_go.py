@@ -113,13 +113,17 @@ def test_a_slow_upload_that_keeps_coming_is_answered(serve):
 def test_large_documents_wait_for_their_turn_and_small_ones_do_not(serve, reader):
     client = serve((gate := Gate(reader)).reader, limits=Limits(characters_at_once=1_500_000))
     with ThreadPoolExecutor(3) as pool:
-        texts = [f"{name} won.{' ' * 1_000_000}" for name in ("Turnbull", "Turner")]
+        texts = [f"{name} won.{' ' * 1_000_000}" for name in ("Queuington", "Queuingham")]
         asked = [pool.submit(client.post, "/ask", json=WON | {"text": text}) for text in texts]
-        asked.append(pool.submit(client.post, "/ask", json=WON | {"text": "Turnip won."}))
+        asked.append(pool.submit(client.post, "/ask", json=WON | {"text": "Queuingby won."}))
         wait_until_under_way(client, 3)
-        wait_until(lambda: holders("Turn") >= 5)  # Three documents, and two of their indexes.
+        wait_until(lambda: holders("Queuing") >= 5)  # Three documents, and two of their indexes.
         time.sleep(0.5)
-        seen = holders("Turn")
+        seen = holders("Queuing")
         gate.opened.set()
-    assert (seen, holders("Turnip")) == (5, 2)
-    assert [answer(request.result()) for request in asked] == ["Turnbull", "Turner", "Turnip"]
+    assert (seen, holders("Queuingby")) == (5, 2)
+    assert [answer(request.result()) for request in asked] == [
+        "Queuington",
+        "Queuingham",
+        "Queuingby",
+    ]
