@@ -31,7 +31,7 @@ def train_keywords(
     """`rate` multiplies the learning rate."""
 
     def row(example: Example) -> dict[str, Array]:
-        index = indexes.get(example.texts)
+        index = indexes.get(example.documents)
         question = Question.parse(example.question, index, indexes.tokenizer)
         return _row(example, question, index, lexicon, rng)
 

@@ -162,7 +162,9 @@ class PolicyTraining:
         table = SpanEncoder(self._run.checkpoint).embedding_table()
         vectors = term_vectors(indexes.tokenizer.vocabulary(), table)
         collections = {example.sources: example for example in examples}.values()
-        lexicon = Lexicon.build((indexes.get(example.texts) for example in collections), vectors)
+        lexicon = Lexicon.build(
+            (indexes.get(example.documents) for example in collections), vectors
+        )
         if self._continues:
             lexicon = load_lexicon(self._start).extended(lexicon)
         self._start_with(lexicon := self._with_knowledge(lexicon))

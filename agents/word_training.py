@@ -56,7 +56,7 @@ def train_words(
 
 
 def _row(example: Example, indexes: IndexCache, scorers: Scorers) -> dict[str, Array]:
-    index = indexes.get(example.texts)
+    index = indexes.get(example.documents)
     question = Question.parse(example.question, index, indexes.tokenizer)
     listed = shortlist(question, index, scorers.lexicon, *scorers.score_sentences(question, index))
     sentences, words = np.zeros(SENTENCES, bool), np.zeros(WORDS, bool)

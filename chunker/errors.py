@@ -9,6 +9,10 @@ class UnaskableError(InputError):
     """This one question cannot be put to these documents. Others may be."""
 
 
+class UnreadableError(InputError):
+    """A file cannot be read. The message goes on from its name: "is encrypted"."""
+
+
 class ModelError(InputError):
     """A model cannot be found, fetched or opened."""
 

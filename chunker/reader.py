@@ -115,7 +115,7 @@ class Reader:
     def _answer(self, queries: Sequence[Query], top_k: int, effort: Effort) -> list[Result]:
         policy = Planned(Sweep()) if effort == "full" else self.policy
         searches = [
-            self.loop.search(question, tuple(document.text for document in documents), history)
+            self.loop.search(question, tuple(documents), history)
             for question, documents, history in queries
         ]
         episodes = [

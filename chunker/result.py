@@ -34,6 +34,8 @@ class Answer:
     kind: Literal["span", "yes", "no", "passage"] = "span"
     evidence: tuple["Answer", ...] = ()
     """The supporting sentences in reading order, from a model that was trained to find them."""
+    section: str | None = None
+    """The heading that it stands under."""
 
 
 @dataclass(frozen=True)
@@ -115,4 +117,5 @@ def _answer(
         page=document.page_at(start),
         kind=found.kind,
         evidence=evidence,
+        section=index.section(span),
     )

@@ -35,7 +35,7 @@ class Task:
 
     @classmethod
     def of(cls, example: Example, loop: ReadingLoop) -> "Task":
-        search = loop.search(example.question, example.texts, example.history)
+        search = loop.search(example.question, example.documents, example.history)
         if search is None:
             raise UnaskableError("its document is empty")
         return cls(example, search)

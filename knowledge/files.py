@@ -9,11 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-import chardet
-
+from chunker_knowledge.encoding import encoding_of
 from chunker_knowledge.errors import KnowledgeError
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _SAMPLE_BYTES = 1 << 20
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -39,12 +37,8 @@ def open_bytes(file: Path) -> Iterator[IO[bytes]]:
 def lines(file: Path) -> Iterator[str]:
     """Streamed, so the encoding is judged from the file's start."""
     with open_bytes(file) as stream:
-        sample = stream.read(_SAMPLE_BYTES)
-        found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
-        if (encoding := found["encoding"]) is None:
-            raise KnowledgeError(f"{file} is not text in UTF-8, UTF-16 or Windows-1252")
+        encoding = encoding_of(stream.read(_SAMPLE_BYTES))
         stream.seek(0)
-        encoding = "utf-8" if encoding == "ascii" else encoding  # Other letters may come later.
         text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
         for number, line in enumerate(text, 1):
             if "\0" in line:

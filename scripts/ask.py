@@ -12,6 +12,7 @@ from rich.text import Text
 from chunker import Document, Reader, Result
 from chunker.errors import UnaskableError
 from chunker.escaping import printable
+from chunker.formats.extraction import DELIMITED
 from chunker.keywords.question import check_not_empty, check_question
 from chunker.progress import track
 from chunker.storage import check_output
@@ -52,6 +53,8 @@ def ask(
     if table and as_json:
         raise typer.BadParameter("choose --csv or --json")
     if table:
+        if table.is_file() and is_answer_table(table):
+            files.leave_out_of_folders(table)
         check_output(table, [*files.paths, *filter(None, [questions])], is_answer_table)
     documents = [] if each else files.all()
     reader = Reader.load(model, device=device, precision=precision, threads=threads)
@@ -77,12 +80,22 @@ def ask(
 
 
 def _questions(typed: list[str], file: Path | None) -> list[str]:
-    lines = Document.load(file).text.splitlines() if file else []
+    lines = _lines_of(file) if file else []
     if not (asked := [*typed, *filter(None, map(str.strip, lines))]):
         raise typer.BadParameter("give a question with -q, or a file of them with --questions")
     for text in asked:
         check_not_empty(text)
     return asked
+
+
+def _lines_of(file: Path) -> list[str]:
+    if file.suffix.lower() not in DELIMITED:
+        return Document.load(file).text.splitlines()
+    from chunker.data.question_table import question_records, read_text
+
+    if (records := question_records(file)) is None:
+        return read_text(file).splitlines()
+    return [record.get("question", "") for record in records]
 
 
 def _each(

@@ -17,7 +17,10 @@ STANDARD_INPUT = Path("-")
 class Files:
     def __init__(self, paths: Sequence[Path], cache: bool = False) -> None:
         self.paths = list(dict.fromkeys(file for path in paths for file in files_in(path)))
-        self._cache, self._has_failed = cache, False
+        self._named, self._cache, self._has_failed = paths, cache, False
+
+    def leave_out_of_folders(self, file: Path) -> None:
+        self.paths = [p for p in self.paths if p in self._named or not p.samefile(file)]
 
     def __len__(self) -> int:
         return len(self.paths)

@@ -10,7 +10,8 @@ from chunker.effort import Effort
 Files = Annotated[
     list[Path],
     typer.Argument(
-        metavar="FILES...", help="Text, Markdown, PDF, DOCX, HTML or EPUB files, or folders."
+        metavar="FILES...",
+        help="Text, Markdown, PDF, Office, HTML, EPUB, CSV or mail files, or folders.",
     ),
 ]
 Model = Annotated[
@@ -26,7 +27,7 @@ Precision = Annotated[
     str | None, typer.Option(help="fp32, or the default: int8 on a CPU, fp16 on CUDA.")
 ]
 Threads = Annotated[int | None, typer.Option(min=1, help="CPU threads. By default, one a core.")]
-Data = Annotated[Path, typer.Argument(help="A benchmark's file, or your own JSON Lines.")]
+Data = Annotated[Path, typer.Argument(help="A benchmark's file, or your own CSV or JSON Lines.")]
 Limit = Annotated[int | None, typer.Option(min=1, help="Take a seeded sample of this size.")]
 Seed = Annotated[int, typer.Option(min=0, help="For all that is drawn at random.")]
 Cache = Annotated[bool, typer.Option(help="Keep reads on disk, so that a second run resumes.")]

@@ -1,17 +1,19 @@
 """Real folders from earlier releases still give what they gave. See `stored/README.md`."""
 
 import json
+import re
 import shutil
 from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
-from chunker import Reader
+from chunker import Document, Reader
 from chunker.encoder.module import SpanEncoder
 from chunker.navigator.modules import NavigatorModules
 from chunker.navigator.navigator import Settings, load_lexicon
 from chunker.reader import find_model
+from chunker.text import tokens
 from chunker_agents.joint_model import head_of
 from chunker_agents.recipes import load_recipe
 from chunker_agents.training import train
@@ -24,13 +26,15 @@ COQA = {"steps": 6, "checkpoint_steps": 2, "warm_up_share": 0.5, "batch": 2, "fr
 
 
 @pytest.mark.parametrize("name", ["model-1", "model-2", "model-2-joint", "model-3"])
-def test_a_model_reads_and_answers_as_it_did(name):
+def test_a_model_reads_and_answers_as_it_did(name, monkeypatch):
+    monkeypatch.setattr(tokens, "NUMBER", re.compile("(?!)"))  # Answers could then cut a number.
     folder, lines = STORED / name, (STORED / "questions.jsonl").read_text().splitlines()
     navigator = NavigatorModules.load(folder).live(Settings.load(folder), load_lexicon(folder))
     reader = Reader(head_of(SpanEncoder(find_model(folder)[0]), "cpu"), navigator)
     text = "\n\n".join(json.loads(line)["document"] for line in lines)
+    # Those releases saw no blocks in a text.
     for question, was in json.loads((STORED / f"{name}.json").read_text()).items():
-        result = reader.ask(question, text, effort="thorough")
+        result = reader.ask(question, Document(text, stated_blocks=()), effort="thorough")
         assert [[step.start, step.end, step.action] for step in result.trail] == was["trail"]
         assert [a.score for a in result.answers] == pytest.approx(was["scores"], abs=1e-4)
         if was["scores"][0] > was["scores"][1] + 1e-4:  # Rounding decides between equals.

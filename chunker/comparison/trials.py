@@ -68,10 +68,10 @@ class Referee:
 
     def _run(self, entrant: Entrant, example: Example) -> Trial:
         loop = ReadingLoop(self._head, entrant.navigator, self._indexes)
-        index = self._indexes.get(example.texts)  # All entrants share it, so it is not timed.
+        index = self._indexes.get(example.documents)  # All entrants share it, so it is not timed.
         answers = [index.piece_at(*span) for span in example.spans]
         began = self._clock.now()
-        if (search := loop.search(example.question, example.texts, example.history)) is None:
+        if (search := loop.search(example.question, example.documents, example.history)) is None:
             return Trial(Prediction(self._dataset.benchmark.no_answer))
         policy = entrant.policy or Planned(Centred(_likeliest(answers, search)))
         loop.run([episode := Episode(search, policy.actions, entrant.price)], policy)

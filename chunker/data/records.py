@@ -1,4 +1,4 @@
-"""Stream the records of a JSON, JSON Lines or Parquet file, gzipped or not, in constant memory."""
+"""The records of a data file. JSON, JSON Lines and Parquet are streamed, gzipped or not."""
 
 import gzip
 import io
@@ -11,7 +11,9 @@ from typing import Any
 
 import ijson
 
+from chunker.data.question_table import question_records
 from chunker.errors import InputError, first_line
+from chunker.formats.extraction import DELIMITED
 
 _GZIP, _PARQUET = b"\x1f\x8b", b"PAR1"
 _WRAPPERS = ("data", "Data")
@@ -21,6 +23,10 @@ def read_records(path: Path) -> Iterator[Any]:
     """The items of a top-level list or of an object's `data` list, or else each line or row."""
     if _first_bytes(path) == _PARQUET:
         return _parquet_rows(path)
+    if path.suffix.lower() in DELIMITED:
+        if (records := question_records(path)) is None:
+            raise InputError(f"{path} has no column with the heading `question`")
+        return iter(records)
     return read_json(path, _prefix_of_records(path))
 
 

@@ -1,38 +1,40 @@
-"""Recognise a file by its content, and take its text."""
+"""Recognise a file by its content, and take its text and blocks."""
 
+import io
+import mimetypes
 import re
-from dataclasses import dataclass
-from typing import Any
+import zipfile
+from functools import partial
 
-from charset_normalizer import from_bytes
+from chunker.errors import UnreadableError, first_line
+from chunker.formats.blocks import Extract
+from chunker.formats.builder import Builder
+from chunker.formats.decoding import decode
 
-from chunker.errors import InputError
-
-MAX_TEXT_BYTES = 100_000_000
 _PLAIN = frozenset(".txt .text .md .markdown .rst".split())
-SUFFIXES = _PLAIN.union(".pdf .docx .html .htm .xhtml .epub".split())
+_PAGES, DELIMITED = frozenset({".html", ".htm", ".xhtml"}), frozenset({".csv", ".tsv"})
+_BINARY = frozenset(".pdf .docx .epub .xlsx .xlsm .pptx".split())
+SUFFIXES = _PLAIN | _PAGES | DELIMITED | _BINARY | {".eml"}
 """The files that are read in a folder."""
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _PDF, _ZIP, _OLD_OFFICE = b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_HTML = re.compile(r"\s*(<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*<(!doctype html|html)\b", re.I | re.S)
-
-
-class UnreadableError(InputError):
-    """The message goes on from the file's name: "is encrypted"."""
-
-
-@dataclass(frozen=True)
-class Extract:
-    text: str
-    page_starts: tuple[int, ...] = ()
-    pages_without_text: tuple[int, ...] = ()
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Extract":
-        return cls(
-            stored["text"], tuple(stored["page_starts"]), tuple(stored["pages_without_text"])
-        )
+_PROLOGUE = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(?:<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*"
+_HTML = re.compile(_PROLOGUE + rb"<(!doctype html|html)\b", re.I | re.S)
+_MAIL = re.compile(rb"(?=[\w-]+: )(?:.+\n)*?MIME-Version: ", re.I)
+_REFUSED = {
+    "a picture, and there is no OCR": re.compile(
+        rb"\x89PNG|\xff\xd8\xff|GIF8[79]a[^ ]|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0\0\0"
+        rb"|....ftyp(?:hei|avif)|" + _PROLOGUE + rb"<(?:!DOCTYPE )?svg\b",
+        re.S,
+    ),
+    "an RTF file: save it as DOCX": re.compile(rb"\{\\rtf"),
+    "a PostScript file: convert it to PDF": re.compile(rb"%!PS"),
+    "compressed: unpack it first": re.compile(rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a"),
+    "encrypted, or in an old Office format: save it as a plain DOCX, XLSX, PPTX or EML": re.compile(
+        _OLD_OFFICE
+    ),
+}
+_MOST_MAILS_INSIDE = 5
 
 
 def is_plain_text(content: bytes, suffix: str) -> bool:
@@ -40,33 +42,77 @@ def is_plain_text(content: bytes, suffix: str) -> bool:
     return suffix in _PLAIN and not content.startswith((_PDF, _ZIP))
 
 
-def extract(content: bytes, suffix: str) -> Extract:
-    if content.startswith(_PDF) or (suffix == ".pdf" and _PDF in content[:1024]):
-        from chunker.formats.pdf import read_pdf
+def extract(content: bytes, suffix: str, depth: int = 0) -> Extract:
+    """`depth` counts the mails that it is attached to."""
+    start = content[:2000]
+    for kind, signature in _REFUSED.items():
+        if signature.match(start):
+            raise UnreadableError(f"is {kind}")
+    is_page = bool(_HTML.match(start.replace(b"\0", b"")))
+    if suffix not in SUFFIXES:
+        suffix = ".html" if is_page else ".eml" if _MAIL.match(start) else suffix
+    builder = Builder()
+    try:
+        if content.startswith(_PDF) or (suffix == ".pdf" and _PDF in start):
+            from chunker.formats.pdf import read_pdf
 
-        return read_pdf(content)
-    if content.startswith(_ZIP):
-        from chunker.formats.archives import read_archive
+            read_pdf(content, builder)
+        elif content.startswith(_ZIP):
+            _read_archive(content, builder)
+        elif suffix == ".eml":
+            from chunker.formats.mail import read_mail
 
-        return Extract(read_archive(content))
-    if content.startswith(_OLD_OFFICE):
-        raise UnreadableError("is encrypted, or in an old Office format: save it as a plain DOCX")
-    text = decode(content)
-    if suffix in (".html", ".htm", ".xhtml") or (
-        suffix not in SUFFIXES and _HTML.match(text[:999])
-    ):
-        from chunker.formats.html import read_html
+            if depth > _MOST_MAILS_INSIDE:
+                raise UnreadableError(f"is inside over the limit of {_MOST_MAILS_INSIDE} mails")
+            read_mail(content, builder, partial(extract, depth=depth + 1))
+        elif suffix in _PAGES:
+            from chunker.formats.html import read_html
 
-        return Extract(read_html(text))
-    if text.strip() and suffix in (".pdf", ".docx", ".epub"):
+            read_html(decode(content, is_markup=True), builder)
+        elif suffix in DELIMITED:
+            from chunker.formats.delimited import read_csv
+
+            read_csv(decode(content), builder)
+        else:
+            return Extract(_plain(content, suffix))
+    except (UnreadableError, ImportError):
+        raise
+    except RecursionError as error:
+        raise UnreadableError("nests its parts too deeply to be read") from error
+    except Exception as error:  # Damage shows as any of the ZIP's, XML's or libraries' errors.
+        raise UnreadableError(f"is damaged or cut short: {first_line(error)}") from error
+    return builder.finish()
+
+
+def _plain(content: bytes, suffix: str) -> str:
+    kind = mimetypes.types_map.get(suffix, "")
+    if b"\0" in content[:2000] and kind.startswith(("image/", "audio/", "video/")):
+        raise UnreadableError(f"is of a type that is not read: {kind}")
+    text = decode(content, is_markup=content.startswith(b"<?xml"))
+    if text.strip() and suffix in _BINARY:
         raise UnreadableError(f"is named {suffix} but holds something else, such as an error page")
-    return Extract(text)
+    return text
 
 
-def decode(content: bytes) -> str:
-    if len(content) > MAX_TEXT_BYTES:
-        raise UnreadableError(f"is over the limit of {MAX_TEXT_BYTES // 10**6} MB of text")
-    match = from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match):
-        raise UnreadableError("is binary, or is text that is not in UTF-8, UTF-16 or Windows-1252")
-    return str(match).removeprefix("\ufeff")
+def _read_archive(content: bytes, builder: Builder) -> None:
+    from chunker.formats import archives, docx, epub
+
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        archives.check_size(archive)
+        names = archive.namelist()
+        if epub.CONTAINER in names:
+            epub.read_epub(archive, builder)
+        elif any(name.startswith("word/") for name in names):
+            docx.read_docx(archive, builder)
+        elif "xl/workbook.xml" in names:
+            from chunker.formats.sheets import read_xlsx
+
+            read_xlsx(content, builder)
+        elif "ppt/presentation.xml" in names:
+            from chunker.formats.slides import read_pptx
+
+            read_pptx(content, builder)
+        elif "content.xml" in names:
+            raise UnreadableError("is an OpenDocument file: save it as DOCX, XLSX or PPTX")
+        else:
+            raise UnreadableError("is a ZIP archive, but not a DOCX, XLSX, PPTX or EPUB")

@@ -1,77 +1,226 @@
-"""A web page's content, without its navigation and scripts."""
+"""What a browser shows of a page, without its navigation. When in doubt, it is kept."""
 
 import re
-from typing import Any
 
-from lxml import etree
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_UNSEEN = frozenset("title script style noscript template svg nav button select iframe".split())
-_AROUND_THE_CONTENT = frozenset({"header", "footer", "aside"})
-_ROLES = frozenset("navigation banner contentinfo search menu menubar complementary".split())
-_CLASSES = frozenset("navbox navbar mw-editsection mw-jump reference toc".split())
-_HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
-_BLOCKS = frozenset(
-    "address article aside blockquote caption dd details div dl dt figcaption figure footer h1 h2 "
-    "h3 h4 h5 h6 header hr li main ol p pre section summary table tr ul".split()
+from chunker.errors import UnreadableError
+from chunker.formats.blocks import Kind
+from chunker.formats.builder import Builder, subscript, superscript
+from chunker.formats.numbering import written
+from chunker.formats.tables import GridCell
+
+MAX_OPEN_BLOCKS = 10_000
+"""The parser's time grows with the square of this."""
+
+_UNSEEN = "title, script, style, template, svg, iframe, datalist, rp, annotation, s, del, strike"
+_NAVIGATION = (
+    "nav, [role=navigation], [role=search], [role=menu], [role=menubar], .navbox, .navbar, "
+    ".mw-editsection, .mw-jump, .mw-jump-link, .mw-cite-backlink, sup.reference, a.headerlink"
 )
-_CELLS = frozenset({"td", "th"})
-_SPACE = re.compile(r"[ \t\r\n\f]+")
-_SHORT_CELL = 400
+_HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden|text-decoration[^;]*line-through", re.I)
+_RAISED = re.compile(r"vertical-align:\s*super|position:\s*relative;\s*top:\s*-", re.I)
+_BOLD = re.compile(r"font-weight:\s*(?:bold|[6-9]00)", re.I)
+_AROUND_THE_CONTENT = "header, footer, aside, [role=banner], [role=contentinfo]"
+_NOTES = frozenset("aside footer".split())
+_BLOCKS = frozenset(
+    "address article aside blockquote caption center dd details div dl dt fieldset figcaption "
+    "figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main ol p pre section summary table "
+    "td th tr ul".split()
+)
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_NESTING = re.compile(r"<(/?)(?:div|section|ul|ol|blockquote|span|article|center|dl)\b", re.I)
+_SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|a|span|div)(\s[^<>]*)?/>")
+"""XHTML's. To an HTML parser they stay open, and `<title/>` would swallow the page."""
+
+_LONGEST_BOLD_HEADING, _BOLD_LEVEL, _LONGEST_DATA_CELL = 120, 7, 2000
 
 
-def read_html(source: str) -> str:
-    """Blocks become paragraphs, and a table's row one line with " | " between its cells."""
-    parser = etree.HTMLParser(
-        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
-    )
-    root: Any = etree.fromstring(source.encode(errors="replace") or b" ", parser)
-    if root is None:
+def read_html(source: str, builder: Builder) -> None:
+    _check_nesting(source := _SELF_CLOSED.sub(r"<\1\2></\1>", source))
+    if (body := LexborHTMLParser(source).body) is not None:
+        _prune(body)
+        _Flow(builder).read(body)
+
+
+def _check_nesting(source: str) -> None:
+    depth = 0
+    for closes in _NESTING.findall(source):
+        if (depth := max(depth + (-1 if closes else 1), 0)) > MAX_OPEN_BLOCKS:
+            raise UnreadableError(f"nests its elements over the limit of {MAX_OPEN_BLOCKS:,} deep")
+
+
+def _prune(body: LexborNode) -> None:
+    unwanted = body.css(f"{_UNSEEN}, {_NAVIGATION}, [hidden]:not([hidden=until-found])")
+    unwanted += [node for node in body.css("[style]") if _HIDDEN.search(node.attrs["style"] or "")]
+    unwanted += [node for node in body.css(_AROUND_THE_CONTENT) if _is_mostly_links(node)]
+    for node in {node.mem_id: node for node in unwanted if node.tag != "body"}.values():
+        if node.tag not in ("td", "th"):
+            node.decompose(recursive=False)
+        else:  # Its column must stay.
+            for child in list(node.iter(include_text=True)):
+                child.decompose(recursive=False)
+
+
+def _is_mostly_links(node: LexborNode) -> bool:
+    links = node.css("a[href]")
+    linked = sum(len(link.text(strip=True)) for link in links)
+    return len(links) > 2 and linked > 0.8 * len(node.text(strip=True))
+
+
+class _Flow:
+    """Gathers inline text, and ends a block wherever a browser would start a new line."""
+
+    def __init__(self, builder: Builder) -> None:
+        self._builder = builder
+        self._parts: list[str] = []
+        self._kinds: list[tuple[Kind, int]] = [("paragraph", 0)]
+        self._lists: list[int] = []
+        """For each open list, its next item's number."""
+        self._marker = ""
+        self._bold = 0
+        self._is_all_bold = True
+
+    def read(self, top: LexborNode) -> None:
+        """With a stack, since pages nest deeper than Python recurses."""
+        stack = [(top.iter(include_text=True), "", 0, False)]
+        while stack:
+            if (node := next(stack[-1][0], None)) is None:
+                self._close(*stack.pop()[1:])
+            elif (tag := node.tag) == "-text":
+                self._write(node.text_content or "")
+            elif tag == "table" and (rows := _data_rows(node)):
+                self._end_block()
+                for caption in node.css("caption"):
+                    self._builder.add("paragraph", _text_of(caption))
+                self._builder.add_table([list(map(_cell, row)) for row in rows])
+            elif tag and node.is_element_node:
+                stack.append((node.iter(include_text=True), *self._open(node, tag)))
+        self._end_block()
+
+    def _write(self, text: str) -> None:
+        self._parts.append(text)
+        self._is_all_bold &= bool(self._bold) or text.isspace()
+
+    def _open(self, node: LexborNode, tag: str) -> tuple[str, int, bool]:
+        """For `_close`: the tag as it acts, where its text starts, and whether it is bold."""
+        style = node.attrs.get("style") or ""
+        if tag in _BLOCKS and not (tag in ("td", "th") and self._is_short()):
+            self._end_block()
+        if tag in _BLOCKS:
+            self._kinds.append(self._kind_of(node, tag))
+        elif tag == "br" and self._kinds[-1][0] == "code":
+            self._parts.append("\n")
+        elif tag == "br" and "".join(self._parts[-2:]).rstrip(" \t\r\n").endswith("\u2028"):
+            self._end_block()
+        elif tag == "br":
+            self._parts.append("\u2028")
+        elif tag == "input":
+            self._write(_shown_by_input(node))
+        elif tag == "select":
+            self._write(f" {_text_of(chosen)} " if (chosen := _chosen(node)) else "")
+            for child in list(node.iter(include_text=True)):
+                child.decompose(recursive=False)
+        self._parts += [" "] * (tag in ("button", "textarea", "td", "th"))
+        self._bold += (is_bold := tag in ("b", "strong") or bool(style and _BOLD.search(style)))
+        is_raised = tag not in _BLOCKS and style and _RAISED.search(style)
+        return "sup" if is_raised else tag, len(self._parts), is_bold
+
+    def _close(self, tag: str, start: int, is_bold: bool) -> None:
+        self._bold -= is_bold
+        if tag in ("sup", "sub"):
+            inner = "".join(self._parts[start:])
+            self._parts[start:] = [superscript(inner) if tag == "sup" else subscript(inner)]
+        elif tag in ("msup", "mfrac") and len(self._parts) == start + 2:
+            last = self._parts.pop()
+            self._parts.append(superscript(last) if tag == "msup" else f"/{last}")
+        elif tag == "button":
+            self._parts.append(" ")
+        elif tag in _BLOCKS:
+            if not (tag in ("td", "th") and self._is_short()):
+                self._end_block()
+            self._kinds.pop()
+            self._lists = self._lists[:-1] if tag in ("ol", "ul") else self._lists
+
+    def _is_short(self) -> bool:
+        """In a table for layout, a bullet or a label in a cell of its own belongs to the next."""
+        return len(self._parts) < 20 and len("".join(self._parts).strip()) < 40
+
+    def _kind_of(self, node: LexborNode, tag: str) -> tuple[Kind, int]:
+        if tag in ("ol", "ul"):
+            self._lists.append(_number(node, "start", 1))
+        if tag == "li":
+            self._marker = self._marker_of(node)
+            return "item", max(len(self._lists), 1)
+        if tag in _HEADINGS or tag in ("summary", "dt"):
+            return "heading", _HEADINGS.get(tag, _BOLD_LEVEL + 1)
+        if tag in _NOTES:
+            return "note", 0
+        return ("code", 0) if tag == "pre" else self._kinds[-1]
+
+    def _marker_of(self, item: LexborNode) -> str:
+        if (parent := item.parent) is None or parent.tag != "ol":
+            return ""
+        number = _number(item, "value", self._lists[-1])
+        self._lists[-1] = number + 1
+        return f"{written(number, parent.attrs.get('type') or '1')}. "
+
+    def _end_block(self) -> None:
+        if self._parts and (text := "".join(self._parts)).strip():
+            kind, level = self._kinds[-1]
+            is_title = len(text) < _LONGEST_BOLD_HEADING and text.rstrip()[-1] not in ".:,"
+            if kind == "paragraph" and self._is_all_bold and is_title:
+                kind, level = "heading", _BOLD_LEVEL
+            self._builder.add(kind, self._marker + text, level)
+            self._marker = ""
+        self._parts, self._is_all_bold = [], True
+
+
+def _data_rows(table: LexborNode) -> list[list[LexborNode]] | None:
+    """None for a table that only lays the page out."""
+    groups = [table, *(part for part in table.iter() if part.tag in ("thead", "tbody", "tfoot"))]
+    rows = [
+        [cell for cell in row.iter() if cell.tag in ("td", "th")]
+        for group in groups
+        for row in group.iter()
+        if row.tag == "tr"
+    ]
+    if sum(len(row) > 1 for row in rows) < 2 or table.attrs.get("role") == "presentation":
+        return None
+    if not any(cell.tag == "th" for row in rows for cell in row):
+        if len(table.css("table, h1, h2, h3")) > 1:
+            return None
+        if any(len(cell.text()) > _LONGEST_DATA_CELL for row in rows for cell in row):
+            return None
+    return rows
+
+
+def _cell(node: LexborNode) -> GridCell:
+    group = node.parent and node.parent.parent
+    is_header = node.tag == "th" or bool(group and group.tag == "thead")
+    spans = max(_number(node, "colspan", 1), 1), _number(node, "rowspan", 1) or 10**9
+    return GridCell(_text_of(node), *spans, is_header)
+
+
+def _text_of(node: LexborNode) -> str:
+    if node.first_child is None:
         return ""
-    mains = root.xpath("//main[not(@hidden)] | //*[@role='main']")
-    top = mains[0] if len(mains) == 1 else root
-    # Each open element's text so far. A stack, since pages nest deeper than Python recurses.
-    parts: list[list[str]] = [[]]
-    walk: Any = etree.iterwalk(top, events=("start", "end"))
-    preformatted = 0
-
-    def flowed(text: str | None) -> str:
-        return (text or "") if preformatted else _SPACE.sub(" ", text or "")
-
-    for event, element in walk:
-        is_shown = element is top or not _is_chrome(element)
-        if event == "start":
-            preformatted += element.tag == "pre"
-            parts.append([flowed(element.text) if is_shown else ""])
-            if not is_shown:
-                walk.skip_subtree()
-        else:
-            preformatted -= element.tag == "pre"
-            text = "".join(parts.pop())
-            parts[-1] += [_set_off(element.tag, text) if is_shown else ""]
-            parts[-1] += [flowed(element.tail) if element is not top else ""]
-    return "\n\n".join(filter(None, (p.strip() for p in re.split(r"\n\s*\n", "".join(parts[0])))))
+    _Flow(builder := Builder()).read(node)
+    return builder.finish().text
 
 
-def _set_off(tag: str, text: str) -> str:
-    if tag in _CELLS:  # A long cell is a page's layout, and keeps its paragraphs.
-        return f"{' '.join(text.split())} | " if len(text) < _SHORT_CELL else f"\n\n{text}\n\n"
-    if tag == "tr":
-        text = re.sub(" +", " ", text).rstrip("| ")
-    return f"\n\n{text}\n\n" if tag in _BLOCKS else f"{text}\n" if tag == "br" else text
+def _number(node: LexborNode, attribute: str, default: int) -> int:
+    given = (node.attrs.get(attribute) or "").strip()
+    return int(given) if given.isdecimal() and len(given) < 9 else default
 
 
-def _is_chrome(element: Any) -> bool:
-    if element.tag in _AROUND_THE_CONTENT:
-        return next(element.iterancestors("article", "main", "section"), None) is None
-    return (
-        element.tag in _UNSEEN
-        or element.get("role") in _ROLES
-        or element.get("hidden") not in (None, "until-found")
-        or bool(_HIDDEN.search(element.get("style", "")))
-        or (_is_small_part(element) and not _CLASSES.isdisjoint(element.get("class", "").split()))
-    )
+def _chosen(select: LexborNode) -> LexborNode | None:
+    return select.css_first("option[selected]")
 
 
-def _is_small_part(element: Any) -> bool:
-    """Sphinx gives every link the class "reference", and themes give the body any class."""
-    return element.tag in ("div", "span", "sup", "table", "ul")
+def _shown_by_input(node: LexborNode) -> str:
+    kind = (node.attrs.get("type") or "text").lower()
+    if kind in ("checkbox", "radio"):
+        return " ☒ " if "checked" in node.attrs else " ☐ "
+    is_filled_in = kind not in ("hidden", "password", "submit", "button", "reset", "image")
+    return f" {node.attrs.get('value') or ''} " if is_filled_in else ""

@@ -1,92 +1,105 @@
-"""A PDF's text layer, page by page."""
+"""A PDF's text layer, with its sentences whole across lines, columns and pages."""
 
 import re
-from collections.abc import Iterator
-from contextlib import closing
-from itertools import accumulate, pairwise
-from threading import Lock
-from typing import Any
+from dataclasses import replace
+from itertools import pairwise
 
-import numpy as np
-import pypdfium2
+from liteparse.types import ParsedPage
 
-from chunker.arrays import Floats
-from chunker.errors import first_line
-from chunker.formats.extraction import Extract, UnreadableError
+from chunker.errors import UnreadableError
+from chunker.formats.builder import Builder
+from chunker.formats.pdf_blocks import Hyphens, PageBlock, furniture, page_blocks
+from chunker.formats.pdf_pages import parse_pages
 
-_PAGE_BREAK = "\n\n"
-_WRAPPED_HYPHEN = re.compile("[\ufffe\x02](?:\r\n)?")
-"""PDFium's two marks for a hyphen at the end of a line."""
-
-_FEWEST_LINES, _NARROWEST_COLUMN = 6, 120
-"""Anything shorter, or narrower in points, is taken for a table, which is read by rows."""
-
-_LEFT, _BOTTOM, _RIGHT, _TOP = range(4)
-_lock = Lock()
-"""PDFium is not thread-safe, even between documents."""
+_ENDED = re.compile(r"""[.!?:。][)"'”\u2019⁰¹²³⁴-⁹]*$""")
+_UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_FULL_LINE_WORDS = 7
 
 
-def read_pdf(content: bytes) -> Extract:
-    texts, without_text = [], []
-    try:
-        with _lock, closing(pypdfium2.PdfDocument(content)) as pdf:
-            for number, page in enumerate(pdf, 1):
-                with closing(page):
-                    texts.append(_text(page.get_textpage()))
-                    if not texts[-1] and next(page.get_objects(), None) is not None:
-                        without_text.append(number)
-    except pypdfium2.PdfiumError as error:
-        if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
-            raise UnreadableError(
-                "is an encrypted PDF: save a copy without its password"
-            ) from error
-        raise UnreadableError(f"is a damaged PDF: {first_line(error)}") from error
-    if without_text and not any(texts):
-        raise UnreadableError("has no text layer, as in a scan: run OCR on it first")
-    starts = accumulate((len(text) + len(_PAGE_BREAK) for text in texts[:-1]), initial=0)
-    return Extract(_PAGE_BREAK.join(texts), tuple(starts), tuple(without_text))
+def read_pdf(content: bytes, builder: Builder) -> None:
+    pages = parse_pages(content)
+    hyphens, seen = Hyphens([page for page in pages if page]), set[str]()
+    last: PageBlock | None = None
+    for number, page in enumerate(pages, 1):
+        builder.begin_page()
+        if page is None or _is_unreadable(page):
+            builder.pages_without_text.append(number)
+            last = None
+            continue
+        blocks = list(page_blocks(page, hyphens))
+        for line in furniture(page):  # Once is enough, and it may be the only place with a date.
+            if (key := re.sub(r"\d+", "", line)) not in seen and len(
+                re.findall(r"[^\W\d]", key)
+            ) > 6:
+                seen.add(key)
+                blocks.append(PageBlock("note", line))
+        for block, following in pairwise([*_notes_out_of_the_way(blocks), None]):
+            assert block is not None
+            if block.kind == "heading" and following and following.text[:1].islower():
+                block.kind, block.level = "paragraph", 0  # Only its first words are bold.
+            _add(block, last, builder)
+            last = block
+    if builder.pages_without_text and not len(builder):
+        raise UnreadableError(
+            "has no text layer that can be read, as in a scan: run OCR on it first"
+        )
 
 
-def _text(page: Any) -> str:
-    """Most PDFs draw one column and then the next. Those that draw row by row are cut apart."""
-    boxes = np.array([page.get_rect(n) for n in range(page.count_rects())]).reshape(-1, 4)
-    blocks = list(_blocks(boxes))
-    if len(blocks) > 1:
-        bounds = ((*b[:, :_RIGHT].min(axis=0), *b[:, _RIGHT:].max(axis=0)) for b in blocks)
-        text = "\n".join(page.get_text_bounded(*map(float, bound)) for bound in bounds)
+def _is_unreadable(page: ParsedPage) -> bool:
+    """It shows something but has no text, or its fonts do not say which letters they draw."""
+    text = "".join(item.text for item in page.text_items)
+    if not text.strip():
+        return page.content_bounds is not None
+    return len(_UNMAPPED.findall(text)) > len(text.replace(" ", "")) / 2
+
+
+def _notes_out_of_the_way(blocks: list[PageBlock]) -> list[PageBlock]:
+    """They go before the page's last sentence, if that runs on to the next page."""
+    body, notes = ([b for b in blocks if (b.kind == "note") == flag] for flag in (False, True))
+    if (
+        not notes
+        or not body
+        or body[-1].kind not in ("paragraph", "item")
+        or _ENDED.search(body[-1].text)
+    ):
+        return body + notes
+    cut = len(body) - 1
+    while cut and _goes_on(body[cut - 1], body[cut]):
+        cut -= 1
+    if cut == 0 and (ends := list(re.finditer(r"[.!?] (?=[A-Z])", body[0].text))):
+        # It may also have begun on the page before, so the notes go between its sentences.
+        whole, at = body[0], ends[-1].end()
+        body[:1], cut = (
+            [replace(whole, text=whole.text[:at]), replace(whole, text=whole.text[at:])],
+            1,
+        )
+    return body[:cut] + notes + body[cut:]
+
+
+def _add(block: PageBlock, last: PageBlock | None, builder: Builder) -> None:
+    if block.kind == "row":
+        builder.add_table(block.grid)
+    elif last and last.text.strip() and _goes_on(last, block):
+        if re.search(r"[a-z]-$", last.text) and block.text[0].islower():
+            builder.extend(block.text, "", dropped=1)
+        else:
+            builder.extend(block.text, "" if re.search(r"\w-$", last.text) else " ")
     else:
-        text = page.get_text_range()
-    return _WRAPPED_HYPHEN.sub("", text).replace("\r\n", "\n").strip()
+        builder.add(block.kind, block.text, block.level)
 
 
-def _blocks(boxes: Floats) -> Iterator[Floats]:
-    """The runs of text in groups, in reading order. A run across the columns parts two bands."""
-    if (gutter := _gutter(boxes)) is None:
-        yield boxes
-        return
-    side = (boxes[:, _LEFT] >= gutter).astype(int) - (boxes[:, _RIGHT] <= gutter)
-    middles, across = (boxes[:, _TOP] + boxes[:, _BOTTOM]) / 2, boxes[side == 0]
-    in_line = (middles[:, None] >= across[:, _BOTTOM]) & (middles[:, None] <= across[:, _TOP])
-    side[in_line.any(axis=1)] = 0
-    order = np.argsort(-middles, kind="stable")
-    cuts = [0, *(1 + np.flatnonzero(np.diff(side[order] == 0))), len(order)]
-    for band in (order[first:last] for first, last in pairwise(cuts)):
-        for own in (-1, 0, 1):
-            if len(column := boxes[np.sort(band[side[band] == own])]):
-                yield from _blocks(column) if own else [column]
-
-
-def _gutter(boxes: Floats) -> float | None:
-    """Where the drawing keeps jumping from a wide run to another beside it."""
-    this, following = boxes[:-1], boxes[1:]
-    is_wide = boxes[:, _RIGHT] - boxes[:, _LEFT] >= _NARROWEST_COLUMN
-    heights = this[:, _TOP] - this[:, _BOTTOM]
-    is_beside = np.abs(following[:, _BOTTOM] - this[:, _BOTTOM]) < heights
-    jumps = is_beside & (following[:, _LEFT] - this[:, _RIGHT] > heights)
-    jumps &= is_wide[:-1] & is_wide[1:]
-    if jumps.sum() < _FEWEST_LINES:
-        return None
-    gutter = float(np.quantile(following[jumps, _LEFT], 0.25)) - 2
-    crossing = (boxes[:, _LEFT] < gutter) & (boxes[:, _RIGHT] > gutter)
-    parted = jumps & (this[:, _RIGHT] <= gutter) & (following[:, _LEFT] >= gutter)
-    return gutter if parted.sum() >= max(_FEWEST_LINES, crossing.sum() / 2) else None
+def _goes_on(last: PageBlock, block: PageBlock) -> bool:
+    if (
+        last.kind not in ("paragraph", "item")
+        or block.kind != "paragraph"
+        or not block.text.strip()
+    ):
+        return False
+    if _ENDED.search(last.text.rstrip()):
+        return False
+    is_next_line = block.top - last.bottom < 0.6 * block.line_height  # Or a new column or page.
+    is_alike = abs(block.line_height - last.line_height) < 1.5
+    is_full = len(last.text.split()) >= _FULL_LINE_WORDS
+    return (block.text[0].islower() and (is_full or is_next_line)) or (
+        is_full and is_next_line and is_alike
+    )

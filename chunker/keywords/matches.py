@@ -8,6 +8,7 @@ from chunker.arrays import Floats, Ints
 from chunker.keywords.lexicon import Lexicon
 from chunker.keywords.question import Question
 from chunker.text.index import Index
+from chunker.text.outline import NONE
 
 MAX_TERMS = 20
 """A longer question keeps its rarest terms."""
@@ -142,12 +143,24 @@ def _match_surroundings(channels: dict[str, Floats], index: Index) -> None:
     terms, holders = np.nonzero(here)
     in_paragraph[terms, sentences.paragraph[holders]] = 1
     channels["in_paragraph"][:] = in_paragraph[:, sentences.paragraph]
-    channels["in_heading"][:] = here[:, sentences.heading]
+    channels["in_heading"][:] = np.maximum(
+        here[:, sentences.heading], _in_path(here, sentences.parent)
+    )
     channels["within_5"][:] = _count_within(here, 5) > 0
     channels["density"][:] = np.sqrt(_count_within(here, 15) / 8)
     lacking = 1 - here
     for name in CHANNELS[CHANNELS.index("one_before") : CHANNELS.index("density")]:
         channels[name] *= lacking
+
+
+def _in_path(here: Floats, parent: Ints) -> Floats:
+    """Whether a term is in any heading or lead-in above each sentence."""
+    parents, of_sentence = np.unique(parent, return_inverse=True)  # They are few.
+    found, above = np.zeros((len(here), len(parents)), np.float32), parents
+    while (is_real := above != NONE).any():
+        np.maximum(found, here[:, above] * is_real, out=found)
+        above = np.where(is_real, parent[above], NONE)
+    return found[:, of_sentence]
 
 
 def _count_within(here: Floats, reach: int) -> Floats:

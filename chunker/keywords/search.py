@@ -65,7 +65,8 @@ class _Ranking(Generic[T]):
 class Search:
     """Scores every sentence of `index`, which must have some, against `question`.
 
-    With a `longest_digest`, in tokens, jumps lead to digests and not to regions.
+    With a `longest_digest`, in tokens, jumps lead to digests and not to regions. A digest may
+    take `context` more tokens for headings.
     """
 
     def __init__(
@@ -75,6 +76,7 @@ class Search:
         scorers: Scorers,
         window: int,
         longest_digest: int = 0,
+        context: int = 0,
     ) -> None:
         matches, scores = scorers.score_sentences(question, index)
         odds = shares(scores)
@@ -94,6 +96,7 @@ class Search:
             odds /= odds.sum()
         self.question, self.index, self.scorers = question, index, scorers
         self.coverage, self.longest_digest = matches.coverage, longest_digest
+        self._context = context
         self._rank(odds, window)
 
         rows = np.concatenate(matches.rows)
@@ -111,7 +114,8 @@ class Search:
         """For each sentence, the probability that the answer starts in it."""
         self.regions = Regions(self.index, probabilities, window)
         self._best_regions = _Ranking(self.regions.best_first())
-        self._digests = _Ranking(digests(self.index, probabilities, window, self.longest_digest))
+        sizes = window, self.longest_digest, self._context
+        self._digests = _Ranking(digests(self.index, probabilities, *sizes))
 
     def towards(self, probabilities: Floats) -> "Search":
         """The same search, with its regions ranked by other probabilities."""

@@ -7,6 +7,7 @@ from itertools import islice
 from chunker.encoder.head import AnswerHead
 from chunker.encoder.probes import LogitScale, measure_scale
 from chunker.errors import InputError, UnaskableError
+from chunker.keywords.digests import CONTEXT_TOKENS
 from chunker.keywords.history import History
 from chunker.keywords.question import Question
 from chunker.keywords.regions import GRID
@@ -16,7 +17,7 @@ from chunker.reading.assessment import assess
 from chunker.reading.episode import Episode, Situation
 from chunker.reading.policies import Policy
 from chunker.reading.read import Read, describe
-from chunker.text.index import Index, IndexCache, Window
+from chunker.text.index import Index, IndexCache, Sources, Window
 from chunker.text.language import has_english_word
 from chunker.text.sentences import MAX_SENTENCE_TOKENS
 
@@ -54,9 +55,9 @@ class ReadingLoop:
         self.head, self.navigator = head, navigator
         self.indexes = indexes or IndexCache(head.tokenizer)
 
-    def search(self, question: str, texts: tuple[str, ...], history: History = ()) -> Search | None:
+    def search(self, question: str, documents: Sources, history: History = ()) -> Search | None:
         """Score the keywords. There is nothing to search in texts that have no words."""
-        index, navigator = self.indexes.get(texts or ("",)), self.navigator
+        index, navigator = self.indexes.get(documents or ("",)), self.navigator
         parsed = Question.parse(question, index, self.head.tokenizer, history)
         if not len(index.word_rows):
             return None
@@ -68,7 +69,9 @@ class ReadingLoop:
         room = longest - len(parsed.ids)
         window = min(window, max(room // GRID, 1) * GRID)
         gathers = navigator.settings.digests and window >= MAX_SENTENCE_TOKENS
-        return Search(parsed, index, navigator.scorers, window, gathers * min(2 * window, room))
+        digest = gathers * min(2 * window, room)
+        context = min(CONTEXT_TOKENS, room - digest)
+        return Search(parsed, index, navigator.scorers, window, digest, context)
 
     def run(self, episodes: Sequence[Episode], policy: Policy) -> None:
         """Take episodes to their end."""

@@ -43,14 +43,15 @@ def _valid_spans(index: Index, rows: Ints, pieces: Ints) -> Bools:
     """By first and last position: whole words, in one piece, with no comma or stop at an end."""
     tokens = index.tokens[rows]
     following = index.tokens[np.minimum(rows + 1, len(index.tokens) - 1)]
-    solid = ~tokens.marked(Mark.PAUSE | Mark.SENTENCE_END)
+    solid = ~tokens.marked(Mark.PAUSE | Mark.SENTENCE_END | Mark.LABEL)
     opens = solid & tokens.marked(Mark.BOUNDARY)
     closes = solid & (following.marked(Mark.BOUNDARY) | (rows + 1 == len(index.tokens)))
     is_word = tokens.marked(Mark.WORD)
     words = np.cumsum(is_word, dtype=np.int16)
     holds_a_word = (words - is_word)[:, None] < words  # This also puts the first before the last.
     gaps = np.append(0, tokens.starts[1:] - tokens.ends[:-1])
-    pieces = pieces + np.cumsum(gaps >= BLOB_CHARACTERS)  # Encoded data was left out there.
+    # No answer runs from one cell into the next, or across encoded data that was left out.
+    pieces = pieces + np.cumsum((gaps >= BLOB_CHARACTERS) | tokens.marked(Mark.LABEL))
     valid: Bools = holds_a_word & opens[:, None] & closes & (pieces[:, None] == pieces)
     return valid
 

@@ -206,5 +206,9 @@ async def _refuse(_: Request, error: Exception) -> Response:
 
 
 def _described(handle: str, document: Document) -> Stored:
-    pages = document.pages_without_text
-    return Stored(document=handle, characters=len(document.text), pages_without_text=pages)
+    return Stored(
+        document=handle,
+        characters=len(document.text),
+        pages_without_text=document.pages_without_text,
+        left_out=document.left_out,
+    )

@@ -35,6 +35,7 @@ class Stored(BaseModel):
     document: str
     characters: int
     pages_without_text: tuple[int, ...]
+    left_out: tuple[str, ...]
 
 
 class Answered(Stored):

@@ -4,12 +4,12 @@ import json
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import asdict
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
-from chunker.errors import InputError
-from chunker.formats.extraction import Extract, UnreadableError, extract, is_plain_text
+from chunker.errors import InputError, UnreadableError
+from chunker.formats.blocks import Extract
+from chunker.formats.extraction import extract, is_plain_text
 from chunker.runtime import usable_cores
 from chunker.service.cancellation import POLL_SECONDS, WeightedSemaphore, raise_if_cancelled
 from chunker.text.document import Document
@@ -55,6 +55,6 @@ def _apart(content: bytes, suffix: str, seconds: float) -> Extract:
 
 if __name__ == "__main__":
     try:
-        json.dump(asdict(extract(sys.stdin.buffer.read(), sys.argv[1])), sys.stdout)
+        json.dump(vars(extract(sys.stdin.buffer.read(), sys.argv[1])), sys.stdout)
     except UnreadableError as unreadable:
         json.dump(str(unreadable), sys.stdout)

@@ -46,7 +46,7 @@ class Retention:
             for handle in ended:
                 self._holders.pop(handle, None)
             held = set(self._holders.values())
-            if self._indexes.keep_only(lambda texts: hash(texts[0]) in held) or ended:
+            if self._indexes.keep_only(lambda documents: hash(documents[0].text) in held) or ended:
                 self._has_garbage = True
 
     @contextmanager

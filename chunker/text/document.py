@@ -5,7 +5,8 @@ import logging
 import os
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from threading import Lock
@@ -14,17 +15,16 @@ from typing import BinaryIO
 from cachetools import LRUCache
 
 from chunker.cache import cached_folder
-from chunker.errors import InputError
-from chunker.formats.extraction import SUFFIXES, Extract, UnreadableError, extract
+from chunker.errors import InputError, UnreadableError
+from chunker.formats.blocks import MAX_CHARACTERS, Block, Extract
+from chunker.formats.extraction import SUFFIXES, extract
+from chunker.formats.plain import find_blocks
 
 log = logging.getLogger(__name__)
 
-MAX_CHARACTERS = 50_000_000
-"""About eight million words."""
-
 MAX_BYTES = 500_000_000
 
-_EXTRACTION_VERSION = 1
+_EXTRACTION_VERSION = 2
 """Raise this when a format's text changes, so that what is cached on disk goes unused."""
 
 _extracts: LRUCache[str, Extract] = LRUCache(
@@ -42,6 +42,18 @@ class Document:
     page_starts: tuple[int, ...] = field(default=(), repr=False)
     pages_without_text: tuple[int, ...] = ()
     """Pages that show something but have no text layer, and so were not read."""
+    stated_blocks: tuple[Block, ...] | None = field(default=None, repr=False)
+    """Those that its format states. Plain text has none, so they are found in the text."""
+    left_out: tuple[str, ...] = ()
+    """Parts that could not be read, such as a mail's attachments, each with the cause."""
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        """Its headings, paragraphs, list items, table rows, code and notes, in order."""
+        return find_blocks(self.text) if self.stated_blocks is None else self.stated_blocks
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_CHARACTERS:
@@ -51,7 +63,7 @@ class Document:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, cache: bool = False) -> "Document":
-        """Read text, Markdown, PDF, DOCX, HTML or EPUB. With `cache`, its text is kept on disk."""
+        """Read a file of any supported format. With `cache`, its text is kept on disk."""
         file = Path(path)
         try:
             stream = file.open("rb")
@@ -67,24 +79,26 @@ class Document:
         if len(content) > MAX_BYTES:
             raise InputError(f"{name} is over the limit of {MAX_BYTES // 10**6} MB")
         try:
-            document = cls.of(
-                _extract_once(content, file.suffix.lower() if file else "", cache), file
-            )
+            found = _extract_once(content, file.suffix.lower() if file else "", cache)
+            document = cls.of(found, file)
         except UnreadableError as error:
             raise InputError(f"{name} {error}") from error
         if pages := document.pages_without_text:
             log.warning(
-                "%s has no text layer on these pages, so they were not read: %s.",
+                "%s has no text that can be read on these pages, so they were not read: %s.",
                 name,
                 _ranges(pages),
             )
+        for part in found.left_out:
+            log.warning("Left out of %s: %s.", name, part)
         return document
 
     @classmethod
     def of(cls, found: Extract, file: Path | None) -> "Document":
         if not found.text.strip():
             raise UnreadableError("is empty")
-        return cls(found.text, file, found.page_starts, found.pages_without_text)
+        pages = found.page_starts, found.pages_without_text
+        return cls(found.text, file, *pages, found.blocks, found.left_out)
 
     def page_at(self, offset: int) -> int | None:
         return bisect_right(self.page_starts, offset) or None
@@ -132,7 +146,7 @@ def _extract_once(content: bytes, suffix: str, on_disk: bool) -> Extract:
 
         def build(folder: Path) -> None:
             folder.chmod(0o700)  # It holds the user's text.
-            (folder / "text.json").write_text(json.dumps(asdict(extract(content, suffix))))
+            (folder / "text.json").write_text(json.dumps(vars(extract(content, suffix))))
 
         file = cached_folder(f"documents/{key}", build) / "text.json"
         return Extract.from_json(json.loads(file.read_bytes()))

@@ -11,10 +11,13 @@ import numpy as np
 from cachetools import LRUCache
 
 from chunker.arrays import Ints
+from chunker.text.document import Document
 from chunker.text.language import ENGLISH_TERMS, Languages
+from chunker.text.outline import Outline
 from chunker.text.sentences import Sentences
 from chunker.text.tokenizer import Tokenizer
 from chunker.text.tokens import Mark, tokenize
+from chunker.text.view import View
 
 CACHED_TOKENS = 12_000_000
 """About 400 MB of indexes, which holds the largest document allowed."""
@@ -23,7 +26,8 @@ STREAMING_TOKENS = 300_000
 """Enough for a pass over a data set, which is done with each document before the next."""
 
 _ENTRY_OVERHEAD_TOKENS = 500
-_STRETCHES, _STRETCH = 24, 128
+_STRETCHES, _STRETCH = 24, 4
+_INTRODUCED = 5
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -45,6 +49,13 @@ Window = tuple[Piece, ...]
 """What the encoder reads in one pass: one stretch of text, or sentences from several places."""
 
 
+Sources = tuple[Document | str, ...]
+
+
+def _as_documents(sources: Sources) -> tuple[Document, ...]:
+    return tuple(Document(source) if isinstance(source, str) else source for source in sources)
+
+
 def window_rows(window: Window) -> Ints:
     return np.concatenate([np.arange(piece.start, piece.end) for piece in window])
 
@@ -52,10 +63,19 @@ def window_rows(window: Window) -> Ints:
 class Index:
     """The documents' tokens end to end, their sentences, and where each term occurs."""
 
-    def __init__(self, texts: tuple[str, ...], tokenizer: Tokenizer) -> None:
-        self.texts = texts
-        self.tokens, words, self.bounds, self._term_ids = tokenize(texts, tokenizer)
-        self.sentences = Sentences(self.tokens, self.bounds)
+    def __init__(self, sources: Sources, tokenizer: Tokenizer) -> None:
+        documents = _as_documents(sources)
+        self.texts, views = tuple(d.text for d in documents), list(map(View, documents))
+        self.tokens, words, self.bounds, self._term_ids = tokenize(
+            [v.text for v in views], tokenizer
+        )
+        for view, first, last in zip(views, self.bounds, self.bounds[1:], strict=False):
+            if view.is_edited:
+                own = self.tokens[first:last]
+                own.starts[:], own.ends[:], is_label = view.in_document(own.starts, own.ends)
+                own.marks[is_label] |= Mark.LABEL.value
+        self.outline = Outline.of(documents, self.tokens, self.bounds)
+        self.sentences = Sentences(self.tokens, self.bounds, self.outline)
         self.terms = sorted(self._term_ids)
         self.terms_by_id = list(self._term_ids)
         self.word_rows, self.word_terms = words
@@ -72,17 +92,17 @@ class Index:
 
     @cached_property
     def languages(self) -> Languages:
-        """Names, numbers and headings say nothing of a language, so plain words decide."""
-        plain = int(self.tokens.marked(Mark.LOWER).sum())
+        """Names, numbers and tables say little of a language, so the prose's plain words decide."""
+        is_row = np.array([*(block.kind == "row" for block in self.outline.blocks), False])
+        is_prose = ~is_row[self.outline.block_at(self.sentences.edges[:-1])]
+        plain = self.tokens.marked(Mark.LOWER) & is_prose[self.sentences.of_token]
         english = sum(len(self.occurrences(term)) for term in ENGLISH_TERMS)
-        return Languages.of(plain, english, self._stretches())
+        return Languages.of(int(plain.sum()), english, self._stretches(np.flatnonzero(is_prose)))
 
-    def _stretches(self) -> Iterator[str]:
-        """Of text, evenly spread."""
-        for start in range(0, len(self.tokens), max(len(self.tokens) // _STRETCHES, _STRETCH)):
-            document = self.document_at(start)
-            end = min(start + _STRETCH, int(self.bounds[document + 1]))
-            yield self.text(Piece(document, start, end))
+    def _stretches(self, sentences: Ints) -> Iterator[str]:
+        """Runs of a few of them, evenly spread."""
+        for first in range(0, len(sentences), max(len(sentences) // _STRETCHES, _STRETCH)):
+            yield " ".join(self.text(self.sentence(n)) for n in sentences[first:][:_STRETCH])
 
     def occurrences(self, term: str) -> Ints:
         """The numbers of the words that match `term`, in order."""
@@ -111,11 +131,22 @@ class Index:
         return tuple(pieces)
 
     def sentences_around(self, piece: Piece) -> Piece:
-        first, last = self.sentences.of_token[[piece.start, piece.end - 1]]
+        """A row or an item is whole, and a heading or a lead-in has what it introduces."""
+        start, end = self.outline.unit_around(piece.start, piece.end)
+        first, last = self.sentences.of_token[
+            [start, min(end, self.bounds[piece.document + 1]) - 1]
+        ]
+        introduced = self.sentences.parent[last + 1 :][:_INTRODUCED] == last
+        last += int(np.cumprod(introduced).sum())
         return Piece(piece.document, *self.sentences.edges[[first, last + 1]].tolist())
 
     def characters(self, piece: Piece) -> tuple[int, int]:
         return int(self.tokens.starts[piece.start]), int(self.tokens.ends[piece.end - 1])
+
+    def section(self, piece: Piece) -> str | None:
+        """The heading that it stands under."""
+        heading = self.outline.section_at(piece.start)
+        return heading and " ".join(self.texts[piece.document][heading.start : heading.end].split())
 
     def line_at(self, document: int, offset: int) -> int:
         """The line, counted from 1, that holds the character at `offset`."""
@@ -143,20 +174,21 @@ class IndexCache:
     def __init__(self, tokenizer: Tokenizer, tokens: int = CACHED_TOKENS) -> None:
         self.tokenizer = tokenizer
         self._lock = Lock()
-        self._indexes: LRUCache[tuple[str, ...], Index] = LRUCache(
+        self._indexes: LRUCache[tuple[Document, ...], Index] = LRUCache(
             tokens, lambda index: min(len(index.tokens) + _ENTRY_OVERHEAD_TOKENS, tokens)
         )
 
-    def get(self, texts: tuple[str, ...]) -> Index:
+    def get(self, sources: Sources) -> Index:
+        key = tuple(Document(d.text, stated_blocks=d.stated_blocks) for d in _as_documents(sources))
         with self._lock:
-            index = self._indexes.get(texts)
+            index = self._indexes.get(key)
         if index is None:
-            index = Index(texts, self.tokenizer)
+            index = Index(key, self.tokenizer)
             with self._lock:
-                self._indexes[texts] = index
+                self._indexes[key] = index
         return index
 
-    def keep_only(self, is_wanted: Callable[[tuple[str, ...]], bool]) -> bool:
+    def keep_only(self, is_wanted: Callable[[tuple[Document, ...]], bool]) -> bool:
         """Forget all other texts. Returns whether there were any."""
         with self._lock:
             unwanted = [texts for texts in self._indexes if not is_wanted(texts)]

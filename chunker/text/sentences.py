@@ -3,6 +3,7 @@
 import numpy as np
 
 from chunker.arrays import Floats, Ints, highest
+from chunker.text.outline import NONE, Outline
 from chunker.text.tokens import Mark, Tokens
 
 MAX_SENTENCE_TOKENS = 64
@@ -17,7 +18,7 @@ SENTENCE_FEATURES = len(_COUNTED) + 8
 class Sentences:
     """Sentence `i` is tokens `edges[i]` to `edges[i + 1]`. Other arrays have one row a sentence."""
 
-    def __init__(self, tokens: Tokens, bounds: Ints) -> None:
+    def __init__(self, tokens: Tokens, bounds: Ints, outline: Outline) -> None:
         """`bounds` are the rows between which each document lies."""
         opens_paragraph, closes = (
             tokens.marked(Mark.PARAGRAPH_START),
@@ -37,6 +38,8 @@ class Sentences:
         is_heading = first & last & ~closed & (lengths <= MAX_HEADING_TOKENS)
         self.heading = np.maximum.accumulate(np.where(is_heading, numbers, 0))
         """The heading above each sentence, or else the opening sentence."""
+        self.parent = self._parents(outline)
+        """What each is read under: its list's lead-in, or else its heading. Or `NONE`."""
 
         counts = [np.add.reduceat(tokens.marked(mark), starts, dtype=np.int32) for mark in _COUNTED]
         words = np.add.reduceat(tokens.marked(Mark.WORD), starts, dtype=np.int32)
@@ -45,6 +48,18 @@ class Sentences:
         self.features: Floats = np.stack(
             [*np.log1p(counts), *columns, is_heading, lead], axis=1, dtype=np.float32
         )
+
+    def _parents(self, outline: Outline) -> Ints:
+        if not outline.blocks:
+            return np.full(len(self), NONE)
+        block = outline.block_at(self.edges[:-1])
+        ends = np.append(outline.firsts[1:], self.edges[-1])
+        firsts, lasts = (
+            self.of_token[rows.clip(0, self.edges[-1] - 1)] for rows in (outline.firsts, ends - 1)
+        )
+        headings = np.where(outline.headings == NONE, NONE, firsts[outline.headings])
+        parents = np.where(outline.lead_ins == NONE, headings, lasts[outline.lead_ins])[block]
+        return np.where((block == NONE) | (parents >= np.arange(len(self))), NONE, parents)
 
     def __len__(self) -> int:
         return len(self.edges) - 1

@@ -21,6 +21,7 @@ from chunker.text.words import (
     BLOB_CHARACTERS,
     BLOB_LINE_CHARACTERS,
     BLOB_LINES,
+    NUMBER,
     PAUSE,
     SENTENCE_END,
     WORD,
@@ -61,6 +62,7 @@ class Mark(IntFlag):
     PARAGRAPH_START = 512
     UNKNOWN = 1024  # A word whose first letter the tokenizer does not have.
     PAUSE = 2048  # A comma or the like.
+    LABEL = 4096  # Not in the document: a cell's header, or what parts it from the next.
 
 
 @dataclass(frozen=True)
@@ -226,6 +228,9 @@ def _mark(
 
     inside_word = starts < np.append(word_ends, 0)[np.searchsorted(word_starts, starts) - 1]
     table.marks[~inside_word & (np.diff(starts, prepend=-1) > 0)] |= Mark.BOUNDARY.value
+    insides = [(match.start() + 1, match.end()) for match in NUMBER.finditer(joined)]
+    lows, highs = np.searchsorted(starts, np.array(insides, np.int32).reshape(-1, 2).T)
+    table.marks[ranges(lows, highs - lows)] &= ~Mark.BOUNDARY.value
     for pattern, mark in ((SENTENCE_END, Mark.SENTENCE_END), (PAUSE, Mark.PAUSE)):
         offsets = np.array([match.end() - 1 for match in pattern.finditer(joined)], np.int32)
         table.marks[token_at(offsets)] |= mark.value

@@ -27,6 +27,9 @@ SENTENCE_END = regex.compile(
     rf"""(?:\.(?<!\b(?:{_ABBREVIATION})\.)|[!?])["'\u201d\u2019)\]*_]*(?= |$)"""
     r"|[\u3002\uff01\uff1f]\u201d?"
 )
+NUMBER = re.compile(r"(?:(?<= )[-\u2212]\.?|(?<= )\.)?\d++(?:[.,:]\d+|\^[⁰¹²³⁴-⁹⁺⁻]+)*")
+"""With its sign, separators and power. An answer takes all of one, or none."""
+
 PAUSE = regex.compile(r"[,;:\u3001\uff0c\uff1a\uff1b]")
 
 _WRAPPED_WORD = re.compile(r"-(?<=[^\W\d_]-)(?:\r\n?|\n)[ \t]*(?=[a-z])")

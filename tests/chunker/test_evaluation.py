@@ -1,9 +1,10 @@
+import re
 from dataclasses import replace
 
 import pytest
 
 from chunker import InputError, Reader
-from chunker.data.dataset import Dataset
+from chunker.data.dataset import Dataset, load_examples
 from chunker.evaluation import predict, score_reader
 from tests.data_files import HOTPOT, save_json, save_lines
 from tests.toys import haystack, needle_loop
@@ -50,3 +51,25 @@ def test_an_interrupted_run_does_not_read_again(tiny_head, tmp_path):
     after = sum(head.encoder.batches)
     list(answers())
     assert 0 < before < after == sum(head.encoder.batches)
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_questions_come_from_a_spreadsheet(tmp_path, delimiter):
+    (tmp_path / "a.txt").write_text("Zoë won.")
+    rows = [
+        "My questions",
+        "Question,File,Answer,Answer 2",
+        '"Who, then?",a.txt,Zoë,She',
+        "",
+        "Who drew?,a.txt",
+    ]
+    text = "\r\n".join(re.sub(",(?! )", delimiter, row) for row in rows)
+    (file := tmp_path / "questions.csv").write_bytes(text.encode("cp1252"))
+    found = [(e.question, e.texts, e.answers) for e in load_examples(file)]
+    assert found == [
+        ("Who, then?", ("Zoë won.",), ("Zoë", "She")),
+        ("Who drew?", ("Zoë won.",), ()),
+    ]
+    file.write_text("question,file,answer\nHow much?,a.txt,4,200")
+    with pytest.raises(InputError, match="record 1: it has more cells"):
+        Dataset(file)

@@ -59,3 +59,14 @@ def test_the_table_replaces_only_an_earlier_table_and_only_with_answers(folder):
 
 def test_standard_input():
     assert "Ida" in chunker("ask", "-", "-q", "Who won?", typed="Ida won.").stdout
+
+
+def test_an_earlier_table_in_the_folder_is_not_asked(folder):
+    (folder / "broken.pdf").unlink()
+    (questions := folder.parent / "q.csv").write_text('id,Question\n1,"Who won, then?"')
+    for _ in range(2):
+        process = chunker(
+            "ask", folder, "--questions", questions, "--each", "--csv", folder / "t.csv"
+        )
+        assert (process.returncode, process.stderr) == (0, "")
+    assert (folder / "t.csv").read_text().count('"Who won, then?"') == 2

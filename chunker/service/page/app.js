@@ -47,7 +47,8 @@ async function upload() {
     state.stored = stored;
     const unread = stored.pages_without_text.join(", ");
     byId("status").textContent = `${file.name}: ${stored.characters.toLocaleString()} characters.`
-      + (unread && ` These pages have no text layer, and were not read: ${unread}.`);
+      + (unread && ` These pages have no text that can be read: ${unread}.`)
+      + stored.left_out.map((part) => ` Left out: ${part}.`).join("");
   } catch (error) {
     byId("status").textContent = "";
     throw error;

@@ -1,42 +1,13 @@
-import io
-import zipfile
+"""What the formats share: recognition, refusals, limits and the cache."""
+
+import json
 
 import pytest
-from fpdf import FPDF
-from hypothesis import given
-from hypothesis import strategies as st
 
 from chunker import Document, InputError
-from chunker.formats import archives
-from chunker.formats.html import read_html
+from chunker.formats import archives, builder, pdf_pages, tables
 from chunker.text import document
-
-WORD_XML = (
-    '<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">'
-    "<w:body>{}</w:body></w:document>"
-)
-
-
-def pdf(*pages, password=None):
-    """A page is a list of (x, y, text). An empty one gets a drawing, as a scan has a picture."""
-    made = FPDF(unit="pt")
-    made.set_font("helvetica", size=10)
-    if password:
-        made.set_encryption(password, password)
-    for page in pages:
-        made.add_page()
-        for run in page:
-            made.text(*run)
-        if not page:
-            made.rect(10, 10, 99, 99)
-    return bytes(made.output())
-
-
-def zipped(members):
-    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in members.items():
-            archive.writestr(name, text)
-    return content.getvalue()
+from tests.files import docx, pdf, zipped
 
 
 def epub(**more):
@@ -58,46 +29,6 @@ def load(tmp_path, name, content, **options):
     return Document.load(tmp_path / name, **options)
 
 
-def test_answers_carry_their_page_and_a_page_without_text_is_named(reader, tmp_path, caplog):
-    last = [(50, 50, "The firm was founded by the engi-"), (50, 62, "neer Uma Roy in 1990.")]
-    loaded = load(tmp_path, "a.pdf", pdf([(50, 50, "Annual report.")], [], [], last))
-    assert "the engineer Uma Roy" in loaded.text
-    assert loaded.pages_without_text == (2, 3)
-    assert "were not read: 2-3." in caplog.text
-    answer = reader.ask("When was the firm founded?", tmp_path / "a.pdf").answer
-    assert (answer.text, answer.page) == ("1990", 4)
-
-
-@pytest.mark.parametrize("columns", [2, 3])
-@pytest.mark.parametrize("by_rows", [True, False])
-def test_columns_are_read_in_order_however_they_are_drawn(tmp_path, columns, by_rows):
-    runs = [
-        (40 + 180 * column, 100 + 12 * line, f"This is line {line} of the column number {column}.")
-        for column in range(columns)
-        for line in range(9)
-    ]
-    title = (40, 70, "A title that is so long that it runs across " + "all of " * 9 + "them")
-    drawn = sorted(runs, key=lambda run: run[1]) if by_rows else runs
-    lines = load(tmp_path, "a.pdf", pdf([title, *drawn])).text.splitlines()
-    assert [line.strip() for line in lines] == [text for _, _, text in [title, *runs]]
-
-
-def test_a_table_in_a_pdf_is_read_by_rows(tmp_path):
-    cells = [(50 + 200 * x, 99 + 12 * y, f"{'ab'[x]}{y}") for y in range(9) for x in range(2)]
-    assert load(tmp_path, "a.pdf", pdf(cells)).text.split() == [text for _, _, text in cells]
-
-
-def test_a_docx_with_a_table_and_tracked_changes(tmp_path):
-    def run(text):
-        return f'<w:r><w:t xml:space="preserve">{text}</w:t></w:r>'
-
-    changed = f"<w:del><w:r><w:delText>Bo</w:delText></w:r></w:del><w:ins>{run('Ida')}</w:ins>"
-    cells = "".join(f"<w:tc><w:p>{run(text)}</w:p></w:tc>" for text in ("Rent", "&lt;b&gt;5"))
-    body = f"<w:p>{changed}{run(' signed.')}</w:p><w:tbl><w:tr>{cells}</w:tr></w:tbl>"
-    content = zipped({"word/document.xml": WORD_XML.format(body)})
-    assert load(tmp_path, "no suffix", content).text == "Ida signed.\n\nRent | <b>5"
-
-
 def test_a_run_of_comments_does_not_stall_the_search_for_html(tmp_path):
     comments = "<!-- -->" * 100
     assert load(tmp_path, "notes", f"{comments}Ida".encode()).text == f"{comments}Ida"
@@ -108,55 +39,60 @@ def test_an_epub_follows_its_spine(tmp_path):
     assert load(tmp_path, "a.epub", epub()).text == "One\n\nZoë left."
 
 
-def test_a_page_loses_its_navigation_and_scripts(tmp_path):
-    page = (
-        "<!DOCTYPE html><title>T</title><header>Shop</header><nav>Home</nav><script>x()</script>"
-        "<article><header><h1>Caf&eacute;</h1></header><p>It <b>op</b>ens<!-- c --> at\n nine."
-        '<sup class="reference">[1]</sup><p hidden>No<p>&lt;script&gt;<pre>a\n  b</pre></article>'
-    )
-    text = "Café\n\nIt opens at nine.\n\n<script>\n\na\n  b"
-    assert load(tmp_path, "saved", page.encode("utf-16")).text == text
-    assert load(tmp_path, "about html.txt", page.encode()).text == page
-
-
-@given(
-    st.lists(st.sampled_from(["<p>", "</p>", "<td>", "<nav>", "<pre>", "</pre>", "<"]) | st.text())
-)
-def test_any_markup_gives_text_without_stray_blank_lines(parts):
-    text = read_html("".join(parts))
-    assert text == text.strip()
-    assert "\n\n\n" not in text
-
-
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
         ("scan.pdf", pdf([]), "has no text layer"),
         ("locked.pdf", pdf([(9, 9, "Secret")], password="p"), "is an encrypted PDF"),
         ("cut.pdf", pdf([(9, 9, "Text")])[:200], "is a damaged PDF"),
-        ("cut.docx", zipped({"word/document.xml": WORD_XML})[:99], "is damaged or cut short"),
+        ("cut.docx", docx("")[:99], "is damaged or cut short"),
         ("locked.docx", b"\xd0\xcf\x11\xe0\xa1\xb1", "is encrypted"),
         ("error.docx", b"Not found", "is named .docx"),
-        ("sheet.xlsx", zipped({"xl/a.xml": ""}), "is a ZIP archive"),
+        ("photos.zip", zipped({"a.jpg": ""}), "is a ZIP archive"),
+        ("letter.odt", zipped({"content.xml": ""}), "is an OpenDocument"),
+        ("scan.txt", b"\xff\xd8\xff\xe0", "is a picture"),
+        ("logo", b'<?xml version="1.0"?>\n<svg><text>Ida</text></svg>', "is a picture"),
+        ("letter.doc", b"{\\rtf1 Ida}", "is an RTF file"),
+        ("talk.mp3", b"ID3\4\0\0", "is of a type that is not read: audio"),
+        ("deep.html", b"<div>" * 10_001, "nests its elements over the limit"),
+        (
+            "deep.docx",
+            docx("<w:sdt>" * 999 + "</w:sdt>" * 999),
+            "is damaged or cut short: Excessive",
+        ),
         ("drm.epub", epub(encryption='<e><CipherReference URI="z.xhtml"/></e>'), "is an EPUB that"),
         ("script.html", b"<script>x()</script>", "is empty"),
     ],
-    ids=range(9),
+    ids=range(16),
 )
 def test_an_unreadable_file_is_named_with_the_cause(tmp_path, name, content, cause):
     with pytest.raises(InputError, match=f"{name} {cause}"):
         load(tmp_path, name, content)
 
 
-def test_an_archive_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 999)
-    with pytest.raises(InputError, match="unpacks to over"):
-        load(tmp_path, "a.docx", zipped({"word/document.xml": " " * 1000}))
+@pytest.mark.parametrize(
+    ("module", "limit", "name", "content"),
+    [
+        (archives, "MAX_UNPACKED_BYTES", "a.docx", docx("")),
+        (archives, "MAX_MARKUP_BYTES", "a.docx", docx("")),
+        (pdf_pages, "MAX_PAGES", "a.pdf", pdf(*[[(9, 9, "Text")]] * 3)),
+        (tables, "MAX_CELLS", "a.csv", b"a,b,c"),
+        (tables, "MAX_CELLS", "a.html", b"<table><tr><td rowspan=0>a<td>b<tr><td>c<td>d"),
+        (builder, "MAX_CHARACTERS", "a.html", b"<p>Text"),
+    ],
+    ids=range(6),
+)
+def test_past_a_limit_nothing_is_cut_in_silence(
+    tmp_path, monkeypatch, module, limit, name, content
+):
+    monkeypatch.setattr(module, limit, 2)
+    with pytest.raises(InputError, match="over the limit"):
+        load(tmp_path, name, content)
 
 
 def test_the_disk_cache_is_private_and_only_used_when_asked_for(tmp_path, monkeypatch):
     monkeypatch.setenv("CHUNKER_CACHE", str(cache := tmp_path / "cache"))
-    first = load(tmp_path, "a.pdf", content := pdf([(9, 9, "One")], []))
+    first = load(tmp_path, "a.pdf", content := pdf([(99, 99, "One")], []))
     assert not cache.exists()
     load(tmp_path, "a.pdf", content, cache=True)
     monkeypatch.setattr(document, "extract", None)
@@ -174,3 +110,17 @@ def test_the_disk_cache_is_private_and_only_used_when_asked_for(tmp_path, monkey
 )
 def test_real_files(reader, data, name, question, answer):
     assert answer in reader.ask(question, data / "documents" / name).answer.text
+
+
+def test_the_files_that_other_readers_misread(reader, data):
+    for line in (data / "misread" / "cases.jsonl").read_text().splitlines():
+        case = json.loads(line)
+        loaded = Document.load(data / "misread" / case["file"])
+        assert case["right"] in loaded.text
+        if not any(block.cells for block in loaded.blocks):
+            answer = reader.ask(case["question"], loaded).answer
+            assert (case["right"] in answer.text, answer.page) == (
+                True,
+                case.get("page", answer.page),
+            )
+            assert not any(wrong in answer.text for wrong in case["wrong"])

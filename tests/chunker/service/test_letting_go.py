@@ -35,9 +35,9 @@ def sent(client, request, share=1.0):
     return connection
 
 
-def holders(word):
+def holders(word, kinds=(Document, Index)):
     """How many documents and indexes in this process have the word."""
-    found = [o for o in gc.get_objects() if type(o) in (Document, Index)]
+    found = [o for o in gc.get_objects() if type(o) in kinds]
     return sum(word in "".join(getattr(o, "texts", None) or getattr(o, "text", "")) for o in found)
 
 
@@ -46,7 +46,7 @@ def test_a_deleted_document_leaves_every_cache_once_no_handle_holds_it(serve):
     asking = WON | {"text": "Ida won at Deleteham."}
     first, second = (client.post("/ask", json=asking).json()["document"] for _ in range(2))
     client.delete(f"/documents/{first}")
-    wait_until(lambda: holders("Deleteham") == 2)  # The second handle's, and the index.
+    wait_until(lambda: holders("Deleteham") == 3)  # The second handle's, the index and its key.
     client.delete(f"/documents/{second}")
     wait_until(lambda: not holders("Deleteham"))
 
@@ -117,11 +117,11 @@ def test_large_documents_wait_for_their_turn_and_small_ones_do_not(serve, reader
         asked = [pool.submit(client.post, "/ask", json=WON | {"text": text}) for text in texts]
         asked.append(pool.submit(client.post, "/ask", json=WON | {"text": "Queuingby won."}))
         wait_until_under_way(client, 3)
-        wait_until(lambda: holders("Queuing") >= 5)  # Three documents, and two of their indexes.
+        wait_until(lambda: holders("Queuing", [Index]) >= 2)
         time.sleep(0.5)
-        seen = holders("Queuing")
+        seen = holders("Queuing", [Index])
         gate.opened.set()
-    assert (seen, holders("Queuingby")) == (5, 2)
+    assert (seen, holders("Queuingby", [Index])) == (2, 1)
     assert [answer(request.result()) for request in asked] == [
         "Queuington",
         "Queuingham",

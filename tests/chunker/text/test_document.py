@@ -1,4 +1,9 @@
+import io
+from pathlib import Path
+
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from chunker import Document, InputError
 from chunker.text import document
@@ -36,7 +41,7 @@ def test_unusual_utf8_is_still_read_as_utf8(tmp_path, text):
         (b"", "empty"),
         (b" \r\n\t", "empty"),
         (b"\xef\xbb\xbf", "empty"),
-        (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "binary"),
+        (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "a picture"),
         (bytes(range(256)) * 10, "binary"),
         (b"text\x00\x00\x00more", "binary"),
     ],
@@ -69,3 +74,11 @@ def test_linked_folders_are_read_once_and_a_dead_link_is_named(tmp_path, caplog)
     found = document.files_in(tmp_path / "docs")
     assert found == [tmp_path / "docs/linked/b.txt", tmp_path / "docs/own/a.txt"]
     assert "dead: its link leads nowhere" in caplog.text
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")).filter(str.strip))
+@example("The rent is €900.")
+@example("GIF89a is a format. +AGE- ~{ab~}")
+@settings(max_examples=500)
+def test_no_valid_utf8_is_garbled(text):
+    assert Document.read(io.BytesIO(text.encode()), Path("a.txt")).text == text

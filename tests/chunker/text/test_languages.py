@@ -114,6 +114,11 @@ def test_english_among_other_languages_is_answered(reader, text):
     assert "twenty minutes" in reader.ask("When does the heater turn off?", text).answers[0].text
 
 
+def test_a_table_of_foreign_titles_is_answered(reader):
+    rows = "".join(f"{1990 + n} | Sur la route de la dernière année {n}\n" for n in range(9))
+    assert reader.ask("Which single came out in 1992?", f"Singles\n\nYear | Single\n{rows}").answers
+
+
 def test_a_model_that_was_trained_here_may_have_learned_the_language(reader):
     head = reader.loop.head
     trained = replace(head, extras=replace(head.extras, identity="a run"))
