@@ -10,8 +10,12 @@ from chunker.formats.builder import Builder, subscript, superscript
 from chunker.formats.numbering import written
 from chunker.formats.tables import GridCell
 
-MAX_OPEN_BLOCKS = 10_000
-"""The parser's time grows with the square of this."""
+MAX_DEPTHS = {
+    "div|section|ul|ol|blockquote|span|article|center|dl": 10_000,
+    "table": 100,
+    "aside|header|footer": 100,
+}
+"""Time grows with the square of these elements' depth. Pages that leave tags open go far down."""
 
 _UNSEEN = "title, script, style, template, svg, iframe, datalist, rp, annotation, s, del, strike"
 _NAVIGATION = (
@@ -29,7 +33,6 @@ _BLOCKS = frozenset(
     "td th tr ul".split()
 )
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_NESTING = re.compile(r"<(/?)(?:div|section|ul|ol|blockquote|span|article|center|dl)\b", re.I)
 _SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|a|span|div)(\s[^<>]*)?/>")
 """XHTML's. To an HTML parser they stay open, and `<title/>` would swallow the page."""
 
@@ -44,10 +47,11 @@ def read_html(source: str, builder: Builder) -> None:
 
 
 def _check_nesting(source: str) -> None:
-    depth = 0
-    for closes in _NESTING.findall(source):
-        if (depth := max(depth + (-1 if closes else 1), 0)) > MAX_OPEN_BLOCKS:
-            raise UnreadableError(f"nests its elements over the limit of {MAX_OPEN_BLOCKS:,} deep")
+    for tags, limit in MAX_DEPTHS.items():
+        depth = 0
+        for closes in re.findall(rf"(?i)<(/?)(?:{tags})\b", source):
+            if (depth := max(depth + (-1 if closes else 1), 0)) > limit:
+                raise UnreadableError(f"nests its elements over the limit of {limit:,} deep")
 
 
 def _prune(body: LexborNode) -> None:

@@ -1,6 +1,7 @@
 """Tie each cell of a table to its column's header, as a person reading it does."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -64,15 +65,13 @@ def check_cells(count: int) -> None:
 def column_headers(rows: Sequence[Row]) -> list[list[str]]:
     """For each cell. Titles above the table, and header rows themselves, have none."""
     top = len(list(takewhile(lambda row: _is_title(row, rows), rows)))
-    heads = rows[top : top + _count_header_rows(rows[top:])]
+    heads = list(rows[top : top + _count_header_rows(rows[top:])])
+    heads[:-1] = map(_widened, heads[:-1])
     known: dict[tuple[int, int], str] = {}
 
     def header(cell: Placed) -> str:
         if (columns := (cell.first, cell.last)) not in known:
-            over = (
-                [h for h in row if h.first <= cell.last and cell.first <= h.last] for row in heads
-            )
-            texts = dict.fromkeys(found[0].text for found in over if len(found) == 1)
+            texts = dict.fromkeys(filter(None, (_only_one_over(cell, row) for row in heads)))
             known[columns] = _shortened(" ".join(texts))
         return known[columns]
 
@@ -81,6 +80,20 @@ def column_headers(rows: Sequence[Row]) -> list[list[str]]:
         [header(cell) if number >= body and len(row) > 1 else "" for cell in row]
         for number, row in enumerate(rows)
     ]
+
+
+def _widened(row: Row) -> Row:
+    """In CSV, a header that was merged over several columns is only in the first of them."""
+    ends = [*(cell.first - 1 for cell in row[1:]), MAX_CELLS]
+    is_merged = any(cell.last > cell.first for cell in row)
+    return row if is_merged else [c._replace(last=end) for c, end in zip(row, ends, strict=True)]
+
+
+def _only_one_over(cell: Placed, row: Row) -> str:
+    """The text in `row` above `cell`, unless several share that place."""
+    first = bisect_left(row, cell.first, key=lambda other: other.last)
+    over = [other.text for other in row[first : first + 2] if other.first <= cell.last]
+    return over[0].strip("-") if len(over) == 1 else ""
 
 
 def _with_their_signs(row: Row) -> Iterator[Placed]:
@@ -133,8 +146,9 @@ def _refines(row: Row, above: Row, left: int) -> bool:
     """Whether it is a further header row: it has no figures, and no name of its own on the left."""
     if _has_figures(row) or (len(row) == 1 and row[0].first == left):
         return False
-    divides = any(sum(a.first <= cell.first <= a.last for cell in row) > 1 for a in above)
-    return divides or row[0].first > left or row[0] in above
+    wide = (a for a in above if a.last > a.first)
+    divides = any(sum(a.first <= cell.first <= a.last for cell in row) > 1 for a in wide)
+    return divides or row[0].first > left or row[0] in above or len(row) > len(above) + 1
 
 
 def _has_figures(row: Row) -> bool:

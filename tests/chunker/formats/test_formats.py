@@ -54,6 +54,7 @@ def test_an_epub_follows_its_spine(tmp_path):
         ("logo", b'<?xml version="1.0"?>\n<svg><text>Ida</text></svg>', "is a picture"),
         ("letter.doc", b"{\\rtf1 Ida}", "is an RTF file"),
         ("talk.mp3", b"ID3\4\0\0", "is of a type that is not read: audio"),
+        ("tables.html", b"<table><td>" * 101, "nests its elements over the limit"),
         ("deep.html", b"<div>" * 10_001, "nests its elements over the limit"),
         (
             "deep.docx",
@@ -63,7 +64,7 @@ def test_an_epub_follows_its_spine(tmp_path):
         ("drm.epub", epub(encryption='<e><CipherReference URI="z.xhtml"/></e>'), "is an EPUB that"),
         ("script.html", b"<script>x()</script>", "is empty"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_an_unreadable_file_is_named_with_the_cause(tmp_path, name, content, cause):
     with pytest.raises(InputError, match=f"{name} {cause}"):

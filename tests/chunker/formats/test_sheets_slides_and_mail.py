@@ -76,6 +76,11 @@ def test_a_csv_file_as_it_may_be_saved(text):
     assert found == {("Loft", "Rent"): "7,50", ("Loft", "Area"): "1,5"}
 
 
+def test_two_header_rows_in_a_csv_file():
+    found = cells(read("a.csv", "Flat,2030,,2031,\nName,Rent,Fees,Rent,Fees\nLoft,1,2,3,4"))
+    assert (found["Loft", "2030 Fees"], found["Loft", "2031 Rent"]) == ("2", "3")
+
+
 def test_a_presentation_has_a_page_for_each_slide():
     deck = pptx.Presentation()
     first, second = (deck.slides.add_slide(deck.slide_layouts[n]) for n in (1, 5))
