@@ -33,7 +33,8 @@ _SEPARATORS = [
 ]
 """Between cells: bars, tabs, dot leaders, or the gaps between aligned columns."""
 
-_MAY_BE_MORE_THAN_PROSE = re.compile(r"^(?![^\W\d_]{2})|[|\t]|  |\. ?\. ?\. ?\.", re.MULTILINE)
+_SIGNS_OF_A_TABLE = ("|", "\t", "  ", "....", ". . . .")
+_MARKED_LINE = re.compile(r"\n(?![^\W\d_]{2})")
 _LONGEST_TITLE, _LONGEST_LINE = 80, 5000
 _BOLD_LEVEL, _MOST_RULED_HEADERS = 7, 3
 
@@ -67,7 +68,8 @@ class _Scanner:
         self._cells = 0
 
     def take(self, paragraph: str, start: int) -> None:
-        if not self._fence and not _MAY_BE_MORE_THAN_PROSE.search(paragraph):
+        is_prose = paragraph[:2].isalpha() and not _MARKED_LINE.search(paragraph)
+        if is_prose and not self._fence and not any(s in paragraph for s in _SIGNS_OF_A_TABLE):
             self._indents.clear()
             self.blocks.append(Block("paragraph", *_Line(paragraph, start).span))
             return

@@ -70,7 +70,7 @@ def _mark(document: Document, tokens: Tokens) -> Ints:
         return np.searchsorted(tokens.starts, np.array(offsets, np.int32))
 
     text, blocks = document.text, document.blocks
-    firsts = rows([_with_its_markup(block, text) for block in blocks])
+    firsts = rows([block.start for block in blocks])
     tokens.marks[firsts[firsts < len(tokens)]] |= Mark.PARAGRAPH_START.value
 
     unbroken = [
@@ -81,12 +81,6 @@ def _mark(document: Document, tokens: Tokens) -> Ints:
         lows, highs = map(rows, zip(*unbroken, strict=True))
         tokens.marks[ranges(lows, highs - lows)] &= ~Mark.SENTENCE_END.value
     return firsts
-
-
-def _with_its_markup(block: Block, text: str) -> int:
-    """Where it starts, if a heading's hashes or stars are counted in."""
-    before = text[max(block.start - 9, 0) : block.start] if block.kind == "heading" else ""
-    return block.start - len(before) + len(before.rstrip("#*_ "))
 
 
 def _links(blocks: Sequence[Block], shift: int) -> Iterator[tuple[int, int]]:

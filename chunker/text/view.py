@@ -20,6 +20,7 @@ _ROW_CHARACTERS = 190
 _NAME_CHARACTERS, _CELL_CHARACTERS = 60, 10
 _POWER = "^"
 _SUPERSCRIPT = re.compile("[⁰¹²³⁴-⁹⁺⁻]+")
+_AFTER_HEADING = re.compile(r"[*_:# ]*(?:\r?\n([-=~^])\1\1+(?=\s|$))?")
 _STRUCK_OUT = re.compile(r"~~(?=[^\s~])[^~\n]{1,500}(?<=\S)~~|<(del|s|strike)>[^<]{1,500}</\1>")
 
 
@@ -33,8 +34,11 @@ class View:
     def __init__(self, document: Document) -> None:
         source, parts, done = document.text, [], 0
         edits, size = [Edit(0, 0, "")], 0
-        for edit in sorted([*_row_edits(document), *_inline_edits(document)], key=lambda e: e[:2]):
-            if edit.start >= done:
+        for edit in sorted(
+            [*_block_edits(document), *_inline_edits(document)], key=lambda e: e[:2]
+        ):
+            if edit.end >= done:
+                edit = edit._replace(start=max(edit.start, done))
                 parts += [source[done : edit.start], edit.text]
                 edits.append(edit)
                 done, size = edit.end, size + len(edit.text)
@@ -63,12 +67,17 @@ class View:
         )
 
 
-def _row_edits(document: Document) -> Iterator[Edit]:
-    end = 0
+def _block_edits(document: Document) -> Iterator[Edit]:
+    text, end = document.text, 0
     for block in document.blocks:
         if block.kind == "row":
             yield Edit(end, block.start, "\n\n")  # Bars and borders go.
-            yield from _labels(block, document.text)
+            yield from _labels(block, text)
+        elif block.kind == "heading":
+            if text[end : block.start].strip():  # Its hashes or stars go, and so does an underline.
+                yield Edit(end, block.start, "\n\n")
+            if (markup := _AFTER_HEADING.match(text, block.end)) and markup[0].strip():
+                yield Edit(*markup.span(), "\n\n")
         end = block.end
 
 

@@ -24,7 +24,7 @@ def sentences(index):
 
 
 def test_tokenising_by_form_equals_tokenising_the_whole(tokenizer, lighthouse):
-    text = lighthouse.read_text()
+    text = lighthouse.read_text().replace("#", "")
     whole, _ = tokenizer.encode(" " + " ".join(text.split()))
     assert Index((text,), tokenizer).tokens.ids.tolist() == whole.tolist()
 

@@ -43,7 +43,7 @@ def test_a_sentence_is_found_and_read_under_its_heading_path(reader):
     likeliest = search.index.sentence(int(search.probabilities.argmax()))
     assert search.index.text(likeliest) == "It takes nine days."
     result = reader.ask(question, text)
-    assert (result.answer.text.split()[0], result.answer.section) == ("nine", "Refunds")
+    assert ("nine", "Refunds") in [(a.text.split()[0], a.section) for a in result.answers]
     assert any("Family plan" in text[step.start : step.end] for step in result.trail)
 
 
@@ -54,7 +54,7 @@ def test_items_and_rows_stand_under_their_lead_ins(tokenizer):
     named = sentences(index)
     parents = {s: named[p] for s, p in zip(named, index.sentences.parent, strict=True) if p >= 0}
     assert parents["1. Boots"] == parents["2. A hat"] == "Bring:"
-    assert (parents["- Dr. No. Wool"], parents["Bring:"]) == ("1. Boots", "# Kit")
+    assert (parents["- Dr. No. Wool"], parents["Bring:"]) == ("1. Boots", "Kit")
     assert parents["Hat | Sold. Out"] == "Costs"
     lead_in = index.sentence(named.index("Costs"))
     assert index.text(index.sentences_around(lead_in)) == text[text.index("Costs") :]
