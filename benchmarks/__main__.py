@@ -6,7 +6,17 @@ from typing import Annotated
 import torch
 import typer
 
-from benchmarks import accuracy, interfaces, loading, matrix, policies, rollouts, service, speed
+from benchmarks import (
+    accuracy,
+    files,
+    interfaces,
+    loading,
+    matrix,
+    policies,
+    rollouts,
+    service,
+    speed,
+)
 from benchmarks.common import Setup, print_markdown
 from chunker.runtime import usable_cores
 
@@ -32,6 +42,7 @@ PARTS = {
     "service": service.latency_and_throughput,
     "soak": service.soak,
     "loading": loading.loading,
+    "files": files.files,
     "rollouts": rollouts.uncached,
     "steps": rollouts.cached,
     "simulation": rollouts.simulated_gpu,

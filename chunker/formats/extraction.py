@@ -20,11 +20,12 @@ SUFFIXES = _PLAIN | _PAGES | DELIMITED | _BINARY | {".eml"}
 _PDF, _ZIP, _OLD_OFFICE = b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _PROLOGUE = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(?:<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*"
 _HTML = re.compile(_PROLOGUE + rb"<(!doctype html|html)\b", re.I | re.S)
+_SVG = re.compile(_PROLOGUE + rb"<(?:!DOCTYPE )?svg\b", re.S)
 _MAIL = re.compile(rb"(?=[\w-]+: )(?:.+\n)*?MIME-Version: ", re.I)
 _REFUSED = {
     "a picture, and there is no OCR": re.compile(
         rb"\x89PNG|\xff\xd8\xff|GIF8[79]a[^ ]|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0\0\0"
-        rb"|....ftyp(?:hei|avif)|" + _PROLOGUE + rb"<(?:!DOCTYPE )?svg\b",
+        rb"|....ftyp(?:hei|avif)",
         re.S,
     ),
     "an RTF file: save it as DOCX": re.compile(rb"\{\\rtf"),
@@ -50,6 +51,8 @@ def extract(content: bytes, suffix: str, depth: int = 0) -> Extract:
             raise UnreadableError(f"is {kind}")
     is_page = bool(_HTML.match(start.replace(b"\0", b"")))
     if suffix not in SUFFIXES:
+        if _SVG.match(start):
+            raise UnreadableError("is a picture, in SVG")
         suffix = ".html" if is_page else ".eml" if _MAIL.match(start) else suffix
     builder = Builder()
     try:

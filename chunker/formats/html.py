@@ -19,13 +19,13 @@ MAX_DEPTHS = {
 
 _UNSEEN = "title, script, style, template, svg, iframe, datalist, rp, annotation, s, del, strike"
 _NAVIGATION = (
-    "nav, [role=navigation], [role=search], [role=menu], [role=menubar], .navbox, .navbar, "
+    "nav, [role=navigation], [role=search], [role=menu], [role=menubar], .navbar, "
     ".mw-editsection, .mw-jump, .mw-jump-link, .mw-cite-backlink, sup.reference, a.headerlink"
 )
 _HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden|text-decoration[^;]*line-through", re.I)
 _RAISED = re.compile(r"vertical-align:\s*super|position:\s*relative;\s*top:\s*-", re.I)
 _BOLD = re.compile(r"font-weight:\s*(?:bold|[6-9]00)", re.I)
-_AROUND_THE_CONTENT = "header, footer, aside, [role=banner], [role=contentinfo]"
+_AROUND_THE_CONTENT = "header, footer, aside, [role=banner], [role=contentinfo], .navbox"
 _NOTES = frozenset("aside footer".split())
 _BLOCKS = frozenset(
     "address article aside blockquote caption center dd details div dl dt fieldset figcaption "
@@ -55,8 +55,13 @@ def _check_nesting(source: str) -> None:
 
 
 def _prune(body: LexborNode) -> None:
-    unwanted = body.css(f"{_UNSEEN}, {_NAVIGATION}, [hidden]:not([hidden=until-found])")
-    unwanted += [node for node in body.css("[style]") if _HIDDEN.search(node.attrs["style"] or "")]
+    hidden = body.css("[hidden]:not([hidden=until-found])")
+    hidden += [node for node in body.css("[style]") if _HIDDEN.search(node.attrs["style"] or "")]
+    # A folded answer or another tab is only a click away.
+    controls = (node.attrs["aria-controls"] or "" for node in body.css("[aria-controls]"))
+    panels = {name for names in controls for name in names.split()}
+    unwanted = [n for n in hidden if n.id not in panels and n.attrs.get("role") != "tabpanel"]
+    unwanted += body.css(f"{_UNSEEN}, {_NAVIGATION}")
     unwanted += [node for node in body.css(_AROUND_THE_CONTENT) if _is_mostly_links(node)]
     for node in {node.mem_id: node for node in unwanted if node.tag != "body"}.values():
         if node.tag not in ("td", "th"):
@@ -156,7 +161,9 @@ class _Flow:
         if tag == "li":
             self._marker = self._marker_of(node)
             return "item", max(len(self._lists), 1)
-        if tag in _HEADINGS or tag in ("summary", "dt"):
+        if tag == "dd":  # Its term is then its lead-in.
+            return "item", len(self._lists) + 1
+        if tag in _HEADINGS or tag == "summary":
             return "heading", _HEADINGS.get(tag, _BOLD_LEVEL + 1)
         if tag in _NOTES:
             return "note", 0

@@ -14,6 +14,8 @@ from chunker.formats.pdf_pages import parse_pages
 _ENDED = re.compile(r"""[.!?:。][)"'”\u2019⁰¹²³⁴-⁹]*$""")
 _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _FULL_LINE_WORDS = 7
+_FRONT_PAGES = 50
+"""A printed page number may be this far from the page's place in the file."""
 
 
 def read_pdf(content: bytes, builder: Builder) -> None:
@@ -28,9 +30,8 @@ def read_pdf(content: bytes, builder: Builder) -> None:
             continue
         blocks = list(page_blocks(page, hyphens))
         for line in furniture(page):  # Once is enough, and it may be the only place with a date.
-            if (key := re.sub(r"\d+", "", line)) not in seen and len(
-                re.findall(r"[^\W\d]", key)
-            ) > 6:
+            key = _without_page_number(line, number)
+            if key not in seen and len(re.findall(r"[^\W\d]", key)) > len("Pageof"):
                 seen.add(key)
                 blocks.append(PageBlock("note", line))
         for block, following in pairwise([*_notes_out_of_the_way(blocks), None]):
@@ -43,6 +44,11 @@ def read_pdf(content: bytes, builder: Builder) -> None:
         raise UnreadableError(
             "has no text layer that can be read, as in a scan: run OCR on it first"
         )
+
+
+def _without_page_number(line: str, page: int) -> str:
+    """Other numbers count, as those of invoices do."""
+    return re.sub(r"\d{1,9}", lambda n: "" if abs(int(n[0]) - page) <= _FRONT_PAGES else n[0], line)
 
 
 def _is_unreadable(page: ParsedPage) -> bool:

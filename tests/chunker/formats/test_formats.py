@@ -35,6 +35,10 @@ def test_a_run_of_comments_does_not_stall_the_search_for_html(tmp_path):
     assert load(tmp_path, "page", f"{comments}<html>Ida".encode()).text == "Ida"
 
 
+def test_markdown_may_open_with_a_picture(tmp_path):
+    assert load(tmp_path, "a.md", b"<svg></svg> Ida").text == "<svg></svg> Ida"
+
+
 def test_an_epub_follows_its_spine(tmp_path):
     assert load(tmp_path, "a.epub", epub()).text == "One\n\nZoë left."
 

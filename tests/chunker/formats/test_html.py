@@ -41,11 +41,13 @@ def test_a_page_loses_its_navigation_and_scripts_and_keeps_its_blocks():
             "Sum: <input value=42><input type=hidden value=x><select><option selected>kg",
             "Sum: 42 kg",
         ),
+        ("<b aria-controls=a>Fees?</b> <i id=a hidden>None.</i><i hidden>x</i>", "Fees? None."),
+        ("<div class=navbox><a href=a>Ely</a> has 20,000 people.</div>", "Ely has 20,000 people."),
         ("<font>" * 5000 + "Deep", "Deep"),
         ("a<br>b<br><br>c", "a b\n\nc"),
         ("<table><tr><td>•<td>A bullet in a table.</table>", "• A bullet in a table."),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_it_reads_as_a_browser_shows_it(markup, text):
     assert read("a.html", markup).text == text

@@ -67,6 +67,12 @@ def test_a_sentence_crosses_a_page_without_its_furniture_or_footnotes():
     ]
 
 
+def test_a_running_header_is_kept_again_where_it_says_something_new():
+    pages = [[(50, 30, f"Invoice number {7000 + n}"), (50, 400, "It is due.")] for n in range(4)]
+    text = read("a.pdf", pdf(*pages)).text
+    assert all(str(7000 + n) in text for n in range(4))
+
+
 def test_line_numbers_stay_out_of_the_sentence():
     lines = [PROSE.format(room) for room in ROOMS]
     runs = [
