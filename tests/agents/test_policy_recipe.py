@@ -35,7 +35,7 @@ def test_a_trained_folder_answers_by_itself(four_questions, tiny_checkpoint, lig
     stored = json.loads((moved / "chunker.json").read_text())
     assert (stored["format"], stored["record"]["recipe"]["seed"]) == (3, 3)
     trail = unexported_reader(moved).ask("Who built it?", lighthouse).trail
-    assert (len(trail), trail[0].start) == (6, 0)
+    assert (len(trail), trail[0].start) == (6, len("# "))
 
 
 def test_policy_only_keeps_the_rest_of_the_navigator(four_questions, tiny_checkpoint, tmp_path):
