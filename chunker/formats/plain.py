@@ -33,8 +33,10 @@ _SEPARATORS = [
 ]
 """Between cells: bars, tabs, dot leaders, or the gaps between aligned columns."""
 
-_SIGNS_OF_A_TABLE = ("|", "\t", "  ", "....", ". . . .")
-_MARKED_LINE = re.compile(r"\n(?![^\W\d_]{2})")
+_SIGNS = (["|"], ["\t"], ["...", ". ."], ["  "])
+"""What a text must hold for each of them to be worth a search."""
+
+_MARKED_LINE = re.compile(r"\n(?![^\W\d_]{2}(?![.)])|[\"“'\u2018]\w|[AIa] )")
 _LONGEST_TITLE, _LONGEST_LINE = 80, 5000
 _BOLD_LEVEL, _MOST_RULED_HEADERS = 7, 3
 
@@ -68,8 +70,8 @@ class _Scanner:
         self._cells = 0
 
     def take(self, paragraph: str, start: int) -> None:
-        is_prose = paragraph[:2].isalpha() and not _MARKED_LINE.search(paragraph)
-        if is_prose and not self._fence and not any(s in paragraph for s in _SIGNS_OF_A_TABLE):
+        is_prose = not self._fence and not _MARKED_LINE.search(f"\n{paragraph}")
+        if is_prose and not any(one in paragraph for sign in _SIGNS for one in sign):
             self._indents.clear()
             self.blocks.append(Block("paragraph", *_Line(paragraph, start).span))
             return
@@ -159,7 +161,10 @@ _Cells = list[tuple[Placed, int]]
 
 def _tables(lines: list[_Line]) -> Iterator[tuple[list[_Cells], list[_Line]]]:
     """In turn, the rows of a table and the lines of anything else."""
-    for separator in _SEPARATORS:
+    text = "\n".join(line.text for line in lines)
+    for sign, separator in zip(_SIGNS, _SEPARATORS, strict=True):
+        if not any(one in text for one in sign):
+            continue
         split = [(line, _split(line, separator)) for line in lines]
         is_aligned = separator is _SEPARATORS[-1]
         runs = [list(run) for _, run in groupby(split, lambda pair: pair[1] is not None)]

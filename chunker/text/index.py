@@ -27,7 +27,7 @@ STREAMING_TOKENS = 300_000
 
 _ENTRY_OVERHEAD_TOKENS = 500
 _STRETCHES, _STRETCH = 24, 4
-_INTRODUCED = 5
+_INTRODUCED, _PARTS_AROUND = 5, 2
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -136,6 +136,9 @@ class Index:
         first, last = self.sentences.of_token[
             [start, min(end, self.bounds[piece.document + 1]) - 1]
         ]
+        is_rest = self.sentences.is_rest
+        first -= int(np.cumprod(is_rest[: first + 1][::-1][:_PARTS_AROUND]).sum())
+        last += int(np.cumprod(is_rest[last + 1 :][:_PARTS_AROUND]).sum())
         introduced = self.sentences.parent[last + 1 :][:_INTRODUCED] == last
         last += int(np.cumprod(introduced).sum())
         return Piece(piece.document, *self.sentences.edges[[first, last + 1]].tolist())

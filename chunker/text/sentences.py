@@ -34,6 +34,8 @@ class Sentences:
         self.of_token = np.repeat(numbers, lengths)
         first, closed = opens_paragraph[starts], closes[self.edges[1:] - 1]
         last = np.roll(first, -1)
+        self.is_rest = ~opens[starts]
+        """Whether it goes on from the one before, which was cut for its length."""
         self.paragraph = np.cumsum(first) - 1
         is_heading = first & last & ~closed & (lengths <= MAX_HEADING_TOKENS)
         self.heading = np.maximum.accumulate(np.where(is_heading, numbers, 0))

@@ -95,3 +95,10 @@ def test_offsets_stay_in_order_and_real_tokens_keep_their_text(tokenizer, text):
     for row in index.word_rows[index.occurrences("ab")]:
         is_label = index.tokens.marks[row] & Mark.LABEL
         assert is_label or "A" in index.text(Piece(1, row, row + 1))
+
+
+def test_the_context_is_the_whole_of_a_sentence_that_was_cut(tokenizer):
+    long = "The " + "hay " * 150 + "end."
+    index = Index((f"Hay first. {long} Hay last.",), tokenizer)
+    assert len(index.sentences) == 5
+    assert index.text(index.sentences_around(index.sentence(2))) == long
